@@ -1,0 +1,53 @@
+"""Fast prediction of trust, links, rare events and ratings when labels are scarce.
+
+Names load on first use, so that importing the package costs next to nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import datasets as datasets
+    from . import evaluation as evaluation
+    from . import graph as graph
+    from ._compute import backend_info as backend_info
+    from ._compute import config_context as config_context
+    from ._core.archive import load as load
+    from .graph import Graph as Graph
+    from .io.edges import read_edges as read_edges
+    from .io.edges import read_graph as read_graph
+    from .learners.elm import ELMClassifier as ELMClassifier
+    from .learners.elm import ELMRegressor as ELMRegressor
+    from .trust.elm_tri_training import ELMTriTraining as ELMTriTraining
+    from .trust.predictor import TrustPredictor as TrustPredictor
+
+__version__ = "0.1.0"
+
+_SUBPACKAGES = ("datasets", "evaluation", "graph")
+_HOMES = {
+    "backend_info": "_compute",
+    "config_context": "_compute",
+    "load": "_core.archive",
+    "Graph": "graph",
+    "read_edges": "io.edges",
+    "read_graph": "io.edges",
+    "ELMClassifier": "learners.elm",
+    "ELMRegressor": "learners.elm",
+    "ELMTriTraining": "trust.elm_tri_training",
+    "TrustPredictor": "trust.predictor",
+}
+__all__ = [*_SUBPACKAGES, *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f".{name}", __name__)
+    if name in _HOMES:
+        return globals().setdefault(
+            name, getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        )
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

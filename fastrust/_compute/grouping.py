@@ -1,0 +1,59 @@
+"""Grouping rows by a dense id."""
+
+import numpy as np
+
+from .backend import kernels
+from .contract import Counts, Ids
+
+
+def group_rows(keys: Ids, n_keys: int) -> tuple[Counts, Counts]:
+    """The rows in stable order of key, and the n_keys + 1 offsets at which each key begins.
+
+    >>> [part.tolist() for part in group_rows(np.array([2, 0, 2], np.int32), 3)]
+    [[1, 0, 2], [0, 1, 1, 3]]
+    """
+    order, offsets = np.empty(len(keys), np.int64), np.zeros(n_keys + 1, np.int64)
+    kernels.counting_sort(np.ascontiguousarray(keys), offsets, order)
+    return order, offsets
+
+
+def order_by(keys: Ids, n_keys: int) -> Counts:
+    """The rows in stable order of key. A few rows cost nothing in proportion to `n_keys`."""
+    if len(keys) * 32 < n_keys:
+        return np.argsort(keys, kind="stable")
+    return group_rows(keys, n_keys)[0]
+
+
+def order_by_pair(first: Ids, second: Ids, n_keys: int) -> Counts:
+    """The rows in stable order of (first, second)."""
+    order = order_by(second, n_keys)
+    return order[order_by(first[order], n_keys)]
+
+
+def run_starts(first: Ids, second: Ids) -> np.ndarray:
+    """True where a row of sorted pairs differs from the one before."""
+    starts = np.ones(len(first), bool)
+    starts[1:] = (first[1:] != first[:-1]) | (second[1:] != second[:-1])
+    return starts
+
+
+def latest_rows(first: Ids, second: Ids, n_keys: int, time: np.ndarray | None = None) -> Counts:
+    """Of each repeated pair the latest row, by time and then by position; in their own order.
+
+    A row without a time counts as the oldest.
+
+    >>> ones = np.ones(3, np.int32)
+    >>> latest_rows(ones, ones, 2, time=np.array([5.0, 9.0, np.nan])).tolist()
+    [1]
+    """
+    order = order_by_pair(first, second, n_keys)
+    starts = run_starts(first[order], second[order])
+    is_latest = np.roll(starts, -1)
+    if time is not None and not starts.all():
+        repeated = np.flatnonzero(~(starts & is_latest))
+        rows = order[repeated]
+        age = np.nan_to_num(time[rows], nan=-np.inf)
+        order[repeated] = rows[np.lexsort((age, np.cumsum(starts[repeated])))]
+    kept = np.zeros(len(first), bool)
+    kept[order[is_latest]] = True
+    return np.flatnonzero(kept)

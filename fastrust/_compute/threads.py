@@ -1,0 +1,111 @@
+"""The one thread driver.
+
+Threads start per call, because a forked child hangs on an inherited pool. Blocks never depend on
+the thread count, so neither do results. Aim for 1 to 50 ms a block: Ctrl-C lands between blocks,
+and a job of one block runs inline.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextvars import copy_context
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from .backend import config_context, n_threads
+
+
+class Scratch(NamedTuple):
+    """Stands, among a kernel's arguments, for an array per thread that starts as zeros."""
+
+    shape: int | tuple[int, ...]
+    dtype: DTypeLike
+
+
+def even_blocks(n_rows: int, block_rows: int) -> list[int]:
+    """Bounds of blocks of `block_rows` rows.
+
+    >>> even_blocks(5, 2)
+    [0, 2, 4, 5]
+    """
+    return [*range(0, n_rows, max(block_rows, 1)), n_rows]
+
+
+def blocks_by_cost(costs: NDArray[Any], block_cost: float) -> list[int]:
+    """Bounds of blocks that cost about `block_cost` each, given each row's cost.
+
+    >>> blocks_by_cost(np.array([1, 1, 9, 1, 1]), 4)
+    [0, 2, 4, 5]
+    """
+    if not len(costs):
+        return [0]
+    spent = np.cumsum(costs)
+    crossing = np.searchsorted(spent, np.arange(block_cost, spent[-1], block_cost), side="right")
+    return sorted({0, *crossing.tolist(), len(costs)})
+
+
+def run_blocks(work: Callable[..., object], bounds: Sequence[int], *args: Any) -> None:
+    """Call `work(*args, start, stop)` for each block. Blocks must write to separate places."""
+    _drive(work, bounds, args, lambda block, result: None)
+
+
+def sum_blocks(work: Callable[..., Any], bounds: Sequence[int], *args: Any) -> Any:
+    """Add up `work(*args, start, stop)` in block order, holding only the terms not yet due."""
+    lock = threading.Lock()
+    waiting: dict[int, Any] = {}
+    total: Any = 0
+    due = 0
+
+    def add(block: int, term: Any) -> None:
+        nonlocal total, due
+        with lock:
+            waiting[block] = term
+            while due in waiting:
+                total += waiting.pop(due)
+                due += 1
+
+    _drive(work, bounds, args, add)
+    return total
+
+
+def _drive(
+    work: Callable[..., Any],
+    bounds: Sequence[int],
+    args: tuple[Any, ...],
+    collect: Callable[[int, Any], None],
+) -> None:
+    n_blocks = len(bounds) - 1
+    tickets = count()
+    failures: list[BaseException] = []
+
+    def claim_blocks() -> None:
+        own = [np.zeros(*arg) if isinstance(arg, Scratch) else arg for arg in args]
+        while not failures and (block := next(tickets)) < n_blocks:
+            collect(block, work(*own, bounds[block], bounds[block + 1]))
+
+    if n_blocks <= 1 or (n_workers := min(n_threads(), n_blocks)) == 1:
+        claim_blocks()
+        return
+
+    def worker() -> None:
+        try:
+            with config_context(n_threads=1):  # nested calls run inline
+                claim_blocks()
+        except BaseException as failure:
+            failures.append(failure)
+
+    others = [
+        threading.Thread(target=copy_context().run, args=(worker,)) for _ in range(n_workers - 1)
+    ]
+    try:
+        for thread in others:
+            thread.start()
+        worker()
+        for thread in others:
+            thread.join()
+    except BaseException as interruption:
+        failures.append(interruption)
+    if failures:
+        raise failures[0]
