@@ -1,0 +1,61 @@
+"""Checks of settings, sizes and loaded state, each with a message that names the cause."""
+
+import math
+import os
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+
+def check_count(name: str, value: object, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of {least} or more, not {value!r}")
+    return int(value)
+
+
+def check_between(name: str, value: object, low: float, high: float = math.inf) -> float:
+    """Both bounds are excluded."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low < float(value) < high:
+        wanted = f"between {low:g} and {high:g}" if high < math.inf else f"above {low:g}"
+        raise ValueError(f"{name} must be a number {wanted}, not {value!r}")
+    return float(value)
+
+
+def check_choice(name: str, value: object, choices: Collection[Any]) -> None:
+    if value not in list(choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+
+
+def check_memory(what: str, n_bytes: float, way_out: str) -> None:
+    """Refuse, before allocating, what is larger than the machine's memory."""
+    if not hasattr(os, "sysconf"):
+        return
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    if n_bytes > memory:
+        raise MemoryError(
+            f"{what} needs {n_bytes / 2**30:,.1f} GiB and this machine has "
+            f"{memory / 2**30:,.1f} GiB: {way_out}"
+        )
+
+
+def check_array(
+    name: str, array: object, dtype: DTypeLike, shape: tuple[int | None, ...]
+) -> NDArray[Any]:
+    """Check an array from a model file before a kernel sees it. None allows any length."""
+    if not (
+        isinstance(array, np.ndarray)
+        and array.dtype == dtype
+        and array.flags.c_contiguous
+        and array.ndim == len(shape)
+        and all(wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True))
+    ):
+        raise ValueError(f"{name} has the wrong type or shape")
+    return array
+
+
+def check_indices(name: str, indices: NDArray[Any], stop: int, start: int = 0) -> None:
+    if indices.size and (indices.min() < start or indices.max() >= stop):
+        raise ValueError(f"{name} holds an index out of range")

@@ -1,0 +1,178 @@
+"""Users' ids become dense integers here, once."""
+
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+from itertools import repeat
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .checks import check_array
+from .saved import Saved
+from .tables import Role, as_table, find_columns, row_name
+
+#: Set in `DataFrame.attrs` by the file readers. A file does not say whether its 7 is a number or
+#: text, so such ids match by spelling.
+FROM_FILE = "fastrust_from_file"
+UNSEEN = -1
+
+PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+
+
+class IdColumn(NamedTuple):
+    """One column of ids: int64 where all are such, else objects."""
+
+    values: NDArray[Any]
+    from_file: bool = False
+
+    @classmethod
+    def of(cls, column: Any, what: str = "id") -> Self:
+        """From a Series, an array or any iterable. A blank id raises, naming its row."""
+        from_file = bool(getattr(column, "attrs", {}).get(FROM_FILE))
+        if isinstance(column, np.ndarray | pd.Series | pd.Index):
+            nullable = not isinstance(column.dtype, np.dtype)
+            values = column.to_numpy(object) if nullable else np.asarray(column)  # type: ignore[union-attr]
+        else:
+            values = np.fromiter(column, object)
+        if values.ndim != 1:
+            raise ValueError(f"expected one {what} to a row, not an array of shape {values.shape}")
+        if values.dtype.kind not in "iu":
+            blank = pd.isna(values)
+            if values.dtype.kind in "OU" and not blank.any():
+                blank = values == ""
+            if blank.any():
+                raise ValueError(f"{row_name(column, int(blank.argmax()))}: the {what} is blank")
+        return cls(_narrowed(values), from_file)
+
+
+def _narrowed(values: NDArray[Any]) -> NDArray[Any]:
+    if values.dtype.kind == "f" and (values == np.floor(values)).all():
+        if values.size and np.abs(values).max() >= 2.0 ** (np.finfo(values.dtype).nmant + 1):
+            raise ValueError("ids this large lose digits as floats: pass them as integers or text")
+        return values.astype(np.int64)
+    if np.can_cast(values.dtype, np.int64) or (
+        pd.api.types.infer_dtype(values) in ("integer", "empty")
+        and (not values.size or (int(values.min()) >= -(2**63) and int(values.max()) < 2**63))
+    ):
+        return values.astype(np.int64, copy=False)
+    return values.astype(object, copy=False)
+
+
+def id_columns(
+    rows: Any, roles: Sequence[Role], remembered: Mapping[str, Hashable] | None = None
+) -> list[IdColumn]:
+    """The id columns of a table, an array or an iterable of rows, such as the pairs to predict."""
+    roles = [role for role in roles if role.is_id]
+    if isinstance(rows, np.ndarray) and rows.shape[1:] == (len(roles),):
+        return [IdColumn.of(rows[:, at], role.name) for at, role in enumerate(roles)]
+    table = as_table(rows, len(roles))
+    labels = find_columns(table.columns, roles, remembered=remembered)
+    return [IdColumn.of(table[label], name) for name, label in labels.items()]
+
+
+class IdIndex(Saved):
+    """Distinct ids, numbered from 0 in the order in which they were first met.
+
+    >>> index, [codes] = IdIndex.factorize(IdColumn.of(["b", 7, "b"]))
+    >>> codes.tolist(), index.locate(IdColumn.of([7, "c"])).tolist()
+    ([0, 1, 0], [1, -1])
+    """
+
+    def __init__(self, ids: NDArray[Any]) -> None:
+        self.ids = ids
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @classmethod
+    def factorize(cls, *columns: IdColumn) -> tuple[Self, list[NDArray[np.int32]]]:
+        """One index over all the columns, and each column's codes."""
+        codes, distinct = pd.factorize(np.concatenate([column.values for column in columns]))
+        if len(distinct) >= 2**31 - 1:
+            raise ValueError("there are more than 2,147,483,646 distinct ids")
+        cuts = np.cumsum([len(column.values) for column in columns[:-1]], dtype=np.int64)
+        return cls(distinct), [part.astype(np.int32) for part in np.split(codes, cuts)]
+
+    def locate(self, column: IdColumn) -> NDArray[np.int32]:
+        """Each id's code, or UNSEEN. An id of another type than ours raises."""
+        return self._locate(self._respelled(column))
+
+    def extended(self, *columns: IdColumn) -> tuple[Self, list[NDArray[np.int32]]]:
+        """An index that also has the columns' unseen ids, after ours, and each column's codes."""
+        values = [self._respelled(column) for column in columns]
+        codes = [self._locate(part) for part in values]
+        unseen = [part[at == UNSEEN] for part, at in zip(values, codes, strict=True)]
+        if not any(map(len, unseen)):
+            return self, codes
+        added, new_codes = self.factorize(*map(IdColumn, unseen))
+        for at, new in zip(codes, new_codes, strict=True):
+            at[at == UNSEEN] = new + len(self)
+        return type(self)(np.concatenate([self.ids, _narrowed(added.ids)])), codes
+
+    def to_pandas(self, name: str | None = None) -> pd.Index:
+        return pd.Index(self.ids, dtype=self.ids.dtype, name=name, tupleize_cols=False, copy=True)
+
+    def _locate(self, values: NDArray[Any]) -> NDArray[np.int32]:
+        if values.dtype == self.ids.dtype == np.int64 and self._dense_codes is not None:
+            table = self._dense_codes
+            return table.take(np.minimum(values.view(np.uint64), len(table) - 1).view(np.int64))
+        if self.ids.dtype == np.int64 and values.dtype == np.int64:
+            return self._hashed.get_indexer(values).astype(np.int32)
+        found = map(self._codes.get, values.tolist(), repeat(UNSEEN))
+        return np.fromiter(found, np.int32, len(values))
+
+    def _respelled(self, column: IdColumn) -> NDArray[Any]:
+        """The column's ids in our type, if a file left the type open."""
+        values = column.values
+        if not len(values) or not len(self) or values.dtype == self.ids.dtype == np.int64:
+            return values
+        kind = pd.api.types.infer_dtype(values)
+        if kind == self._kind and (kind == "string" or not column.from_file):
+            return values
+        codes, distinct = pd.factorize(values)
+        if column.from_file:
+            spelled = np.fromiter(map(self._as_ours, distinct.tolist()), object, len(distinct))
+            return _narrowed(spelled)[codes]
+        foreign = {"integer": str, "string": (int, np.integer)}.get(self._kind, ())
+        for value in distinct.tolist():
+            if isinstance(value, foreign):  # type: ignore[arg-type]
+                raise TypeError(
+                    f"the id {value!r} has type {type(value).__name__}, but the known ids are "
+                    f"{self._kind}s, such as {self.ids[:1].tolist()[0]!r}: convert them to match"
+                )
+        return values
+
+    def _as_ours(self, value: Hashable) -> Hashable:
+        text = str(value)
+        if self._kind == "string" or (self._kind != "integer" and text in self._codes):
+            return text
+        return int(text) if PLAIN_INTEGER.fullmatch(text) else value
+
+    @cached_property
+    def _kind(self) -> str:
+        return pd.api.types.infer_dtype(self.ids)
+
+    @cached_property
+    def _dense_codes(self) -> NDArray[np.int32] | None:
+        """A code by id, ending in UNSEEN, where the ids are small enough to afford one."""
+        if not len(self) or self.ids.min() < 0 or self.ids.max() > 4 * len(self):
+            return None
+        table = np.full(self.ids.max() + 2, UNSEEN, np.int32)
+        table[self.ids] = np.arange(len(self))
+        return table
+
+    @cached_property
+    def _hashed(self) -> pd.Index:
+        index = pd.Index(self.ids)
+        index.get_indexer(self.ids[:1])  # fills the hash table before other threads can see it
+        return index
+
+    @cached_property
+    def _codes(self) -> dict[Hashable, int]:
+        return dict(zip(self.ids.tolist(), range(len(self)), strict=True))
+
+    def _check_state(self) -> None:
+        check_array("ids", self.ids, object if self.ids.dtype == object else np.int64, (None,))

@@ -1,0 +1,113 @@
+"""Columns of numbers and of times, as people write them."""
+
+import re
+import warnings
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .tables import row_name
+
+_EMPTY = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>"]
+_DAY_AND_MONTH = re.compile(r"\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b")
+
+
+def as_numbers(column: pd.Series, what: str, allow_empty: bool = False) -> NDArray[np.float64]:
+    """The column as float64, with NaN for an empty cell. Anything else raises, naming its row.
+
+    >>> as_numbers(pd.Series(["+1", " -0,5", ""]), "weight", allow_empty=True).tolist()
+    [1.0, -0.5, nan]
+    """
+    if pd.api.types.is_numeric_dtype(column) and column.dtype.kind != "c":
+        numbers = column.to_numpy(np.float64, na_value=np.nan)
+    elif pd.api.types.infer_dtype(column) in ("integer", "floating", "mixed-integer-float"):
+        numbers = pd.to_numeric(column).to_numpy(np.float64, na_value=np.nan)
+    else:
+        numbers = _parse_numbers(column, what)
+    if (infinite := np.isinf(numbers)).any():
+        _refuse(column, infinite, what, "is not finite")
+    if not allow_empty and (empty := np.isnan(numbers)).any():
+        raise ValueError(f"{row_name(column, int(empty.argmax()))}: the {what} is missing")
+    return numbers
+
+
+def _spellings(column: pd.Series) -> tuple[NDArray[np.intp], pd.Series]:
+    """Each distinct cell as trimmed text, NaN if empty, and every row's place among them."""
+    codes, distinct = pd.factorize(column.astype(str).fillna(""))
+    text = pd.Series(distinct, dtype=object).str.strip()
+    return codes, text.mask(text.str.lower().isin(_EMPTY))
+
+
+def _parse_numbers(column: pd.Series, what: str) -> NDArray[np.float64]:
+    codes, text = _spellings(column)
+    present = text.notna().to_numpy()
+    text = text.fillna("nan").str.lower().str.replace("\N{MINUS SIGN}", "-")
+    text = text.replace({"true": "1", "false": "0"})
+    if (commas := text.str.contains(",").to_numpy(bool)).any():
+        grouped = text[commas].str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all()
+        if grouped or text.str.contains(".", regex=False).any():
+            problem = "may have a decimal comma or a thousands separator: write it plainly"
+            _refuse(column, commas[codes], what, problem)
+        text = text.str.replace(",", ".")
+    numbers = pd.to_numeric(text, errors="coerce").to_numpy(np.float64)
+    if (unread := present & np.isnan(numbers)).any():
+        _refuse(column, unread[codes], what, "is not a number")
+    return numbers[codes]
+
+
+def as_times(
+    column: pd.Series, dayfirst: bool | None = None, allow_empty: bool = False
+) -> NDArray[np.float64]:
+    """Numbers as they are; dates as seconds since 1970, in UTC unless they name a zone.
+
+    >>> as_times(pd.Series(["2 Jan 1970", "1970-01-01 00:01"])).tolist()
+    [86400.0, 60.0]
+    """
+    if column.dtype.kind != "M":
+        sample = _spellings(column.dropna().iloc[:100])[1].dropna()
+        if sample.str.fullmatch(r"[+-]?\d*[.,]?\d*([eE][+-]?\d+)?").all():
+            return as_numbers(column, "time", allow_empty)
+    dates = (
+        pd.to_datetime(column, utc=True) if column.dtype.kind == "M" else _dates(column, dayfirst)
+    )
+    seconds = (dates - pd.Timestamp(0, unit="s", tz="UTC")) / pd.Timedelta(seconds=1)
+    return as_numbers(seconds, "time", allow_empty)
+
+
+def _dates(column: pd.Series, dayfirst: bool | None) -> pd.Series:
+    codes, text = _spellings(column)
+    dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+    numeric = text.fillna("").str.match(_DAY_AND_MONTH).to_numpy(bool)
+    if numeric.any():
+        parts = text[numeric].str.extract(r"(\d+)\D(\d+)").astype(int)
+        if dayfirst is None:
+            dayfirst = bool((parts[0] > 12).any())
+            if not dayfirst and not (parts[1] > 12).any() and (parts[0] != parts[1]).any():
+                problem = "may be day or month first: set dayfirst= (--dayfirst or --monthfirst)"
+                _refuse(column, numeric[codes], "date", problem)
+        # pandas would quietly swap day and month in a row that fits only the other order.
+        misfit = numeric.copy()
+        misfit[numeric] = parts[int(dayfirst)] > 12
+        if misfit.any():
+            _refuse(column, misfit[codes], "date", f"is not {'day' if dayfirst else 'month'} first")
+    others = (dates.isna() & text.notna()).to_numpy()
+    # Without a year, or with nothing but digits, the parser would fill the gaps from today.
+    dated = text.fillna("").str.contains(r"\d{4}\D|\D\d{4}|\d+[-/. ]\w+[-/. ]\d\d").to_numpy(bool)
+    for rows, day_first in ((others & numeric, dayfirst), (others & dated & ~numeric, False)):
+        if rows.any():
+            with warnings.catch_warnings(action="ignore"):
+                parsed = pd.to_datetime(
+                    text.where(rows), format="mixed", dayfirst=day_first, errors="coerce", utc=True
+                )
+            dates = dates.dt.as_unit("us").where(~rows, parsed.dt.as_unit("us"))
+    if (unread := (dates.isna() & text.notna()).to_numpy()).any():
+        _refuse(column, unread[codes], "time", "is not a date")
+    return dates.take(codes).set_axis(column.index)
+
+
+def _refuse(column: pd.Series, bad: NDArray[Any], what: str, problem: str) -> NoReturn:
+    position = int(bad.argmax())
+    value = str(column.iloc[position])[:60]
+    raise ValueError(f"{row_name(column, position)}: the {what} {value!r} {problem}")

@@ -1,0 +1,68 @@
+"""Writing result tables."""
+
+import gzip
+import json
+import re
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from .._core.files import PathLike, atomic_write
+from .table import format_of
+
+_FORMULA = re.compile(r"(?!-\d+$)\s*[=+\-@]|[\t\r]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal or break a line."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def write_table(frame: pd.DataFrame, path: PathLike | None = None) -> None:
+    """Write CSV, or by the file's suffix TSV, JSON lines or Parquet. No path means standard output.
+
+    In CSV and TSV, text that a spreadsheet would run gets a leading apostrophe. JSON lines and
+    Parquet keep every id byte for byte.
+    """
+    if path is None:
+        shown = _mapped_text(frame, printable) if sys.stdout.isatty() else _inert(frame)
+        shown.to_csv(sys.stdout, index=False)
+        return
+    suffix = Path(path).suffix.lower()
+    if suffix in (".bz2", ".xz", ".zip", ".xls", ".xlsx", ".json"):
+        raise ValueError(f"{path}: write .csv, .tsv, .jsonl or .parquet, with or without .gz")
+    with (
+        atomic_write(path) as raw,
+        gzip.GzipFile("", "wb", 6, raw) if suffix == ".gz" else nullcontext(raw) as file,
+    ):
+        _write(frame, file, format_of(path))  # type: ignore[arg-type]
+
+
+def _write(frame: pd.DataFrame, file: IO[bytes], form: str) -> None:
+    if form == ".parquet":
+        frame.to_parquet(file, index=False)
+    elif form in (".jsonl", ".ndjson"):
+        plain = frame.astype(object).where(frame.notna(), None)
+        for row in plain.itertuples(index=False, name=None):
+            record = dict(zip(frame.columns, row, strict=True))
+            file.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+    else:
+        _inert(frame).to_csv(file, sep="\t" if form == ".tsv" else ",", index=False)
+
+
+def _inert(frame: pd.DataFrame) -> pd.DataFrame:
+    return _mapped_text(frame, lambda text: f"'{text}" if _FORMULA.match(text) else text)
+
+
+def _mapped_text(frame: pd.DataFrame, change: Any) -> pd.DataFrame:
+    def on_text(value: Any) -> Any:
+        return change(value) if isinstance(value, str) else value
+
+    changed = frame.copy(deep=False)
+    for label in frame.select_dtypes(exclude=["number", "bool"]):
+        changed[label] = pd.Series(map(on_text, frame[label]), frame.index, object)
+    return changed.rename(columns=on_text)
