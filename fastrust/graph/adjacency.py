@@ -1,0 +1,115 @@
+"""Neighbour lists in the form that the kernels take."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._compute import even_blocks, kernels, run_blocks
+from .._compute.contract import Bytes, Counts, Ids
+from .._compute.grouping import order_by, order_by_pair, run_starts
+
+#: The state of an arc. A slot's code is that of the outgoing arc plus 4 times that of the incoming.
+ABSENT, TRUST, DISTRUST, UNSIGNED = range(4)
+_STATE_BY_SIGN = np.array([UNSIGNED, TRUST, DISTRUST], np.uint8)  # -1 indexes from the end
+
+PAIRS_PER_BLOCK = 16384
+
+
+class Rows(NamedTuple):
+    starts: Counts
+    ends: Counts
+    neighbors: Ids
+
+
+class PairPlan(NamedTuple):
+    """Pairs grouped by their end of higher degree, so that each hub is marked once."""
+
+    hubs: Ids
+    others: Ids
+    hub_is_target: Bytes
+    #: Where each stood in the caller's list.
+    positions: Counts
+
+    def restore(self, values: NDArray) -> NDArray:
+        restored = np.empty_like(values)
+        restored[self.positions] = values
+        return restored
+
+
+class Adjacency:
+    """Sorted neighbour lists that ignore direction. A *slot* is a position in them.
+
+    Arcs and signs live in a byte of code per slot, so any number of views with some edges hidden
+    share these lists. Node `n_nodes` stands for every unseen node and has an empty row.
+    """
+
+    def __init__(self, sources: Ids, targets: Ids, n_nodes: int, directed: bool) -> None:
+        self.n_rows = n_nodes + 1
+        self.directed = directed
+        owners, members = np.concatenate([sources, targets]), np.concatenate([targets, sources])
+        order = order_by_pair(owners, members, n_nodes)
+        owners, members = owners[order], members[order]
+        is_new = run_starts(owners, members)
+        slots = np.empty(len(order), np.int32)
+        slots[order] = np.cumsum(is_new, dtype=np.int32) - 1
+        #: Each edge's slot in its source's row, and in its target's.
+        self.out_slots, self.in_slots = np.split(slots, 2)
+        self.degrees = np.bincount(owners[is_new], minlength=self.n_rows).astype(np.int32)
+        offsets = np.concatenate([[0], np.cumsum(self.degrees, dtype=np.int64)])
+        self.rows = Rows(offsets[:-1], offsets[1:], members[is_new])
+
+    def codes(self, signs: NDArray[np.int8], visible: NDArray[np.bool_] | None = None) -> Bytes:
+        """Each slot's code, given each edge's sign. An edge that is not visible is absent."""
+        states = _STATE_BY_SIGN[signs]
+        if visible is not None:
+            states *= visible
+        codes = np.zeros(len(self.rows.neighbors), np.uint8)
+        if self.directed:
+            codes[self.in_slots] = states << 2
+            codes[self.out_slots] |= states
+        else:
+            codes[self.in_slots] = codes[self.out_slots] = states | states << 2
+        return codes
+
+    def find(self, sources: Ids, targets: Ids) -> Counts:
+        """Each target's slot in its source's row, or -1."""
+        slots = np.empty(len(sources), np.int64)
+        blocks = even_blocks(len(slots), 4 * PAIRS_PER_BLOCK)
+        run_blocks(kernels.find_slots, blocks, *self.rows, sources, targets, slots)
+        return slots
+
+    def find_edges(self, sources: Ids, targets: Ids) -> Ids:
+        """The edge from each source to its target, or -1."""
+        return self._edge_of_slot[self.find(sources, targets)]
+
+    def plan(self, sources: Ids, targets: Ids) -> PairPlan:
+        hub_is_target = self.degrees.take(targets) > self.degrees.take(sources)
+        swap = (targets - sources) * hub_is_target
+        hubs = sources + swap
+        order = order_by(hubs, self.n_rows)
+        others = (targets - swap).take(order)
+        return PairPlan(hubs.take(order), others, hub_is_target.view(np.uint8).take(order), order)
+
+    def owners(self) -> Ids:
+        """The node whose row each slot is in."""
+        return np.repeat(np.arange(self.n_rows, dtype=np.int32), self.degrees)
+
+    @cached_property
+    def links(self) -> tuple[Ids, Ids, Ids]:
+        """Every adjacent pair once, grouped by hub: hubs, other ends, and each edge's pair."""
+        owners, members = self.owners(), self.rows.neighbors
+        lead = self.degrees[owners] - self.degrees[members]
+        is_hub = (lead > 0) | ((lead == 0) & (owners < members))
+        number = np.cumsum(is_hub, dtype=np.int32) - 1
+        hub_slots = np.where(is_hub[self.out_slots], self.out_slots, self.in_slots)
+        return owners[is_hub], members[is_hub], number[hub_slots]
+
+    @cached_property
+    def _edge_of_slot(self) -> Ids:
+        edges = np.full(len(self.rows.neighbors) + 1, -1, np.int32)  # the last answers slot -1
+        edges[self.out_slots] = np.arange(len(self.out_slots))
+        if not self.directed:
+            edges[self.in_slots] = np.arange(len(self.in_slots))
+        return edges

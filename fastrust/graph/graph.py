@@ -1,0 +1,196 @@
+"""A graph whose edges may carry a weight, a sign and a time."""
+
+import copy
+import math
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._compute.contract import Doubles, Ids
+from .._compute.grouping import latest_rows, order_by_pair
+from .._core.checks import check_array, check_between, check_indices
+from .._core.ids import id_columns
+from .._core.saved import Saved
+from .._core.tables import ColumnChoice
+from .adjacency import Adjacency
+from .edge_list import EDGE_ROLES, as_edge_list
+
+MAX_EDGES = 2**30 - 1
+
+
+class Graph(Saved):
+    """An immutable graph over the user's own ids.
+
+    Of repeated pairs the latest wins, by time and then by row. Loops are dropped. `n_merged` and
+    `n_loops` count both.
+
+    Parameters
+    ----------
+    edges
+        A table, rows of (source, target[, weight[, time]]), a networkx graph or a sparse matrix.
+    directed
+        By default as the file or the networkx class says. Anything else is directed unless every
+        arc has a mirror of the same weight, which would give away each hidden sign.
+    bipartite
+        Keep the ids of sources and of targets apart.
+    threshold
+        A weight above it is trust, one below it distrust; any other edge has no sign. The default
+        is 0, or 0.5 where every weight is 0 or 1.
+    source, target, weight, time
+        Column names or positions, where the usual names do not find them. False means none.
+
+    Examples
+    --------
+    >>> g = Graph([("ann", "bo", 1), ("bo", "cy", -1), ("ann", "bo", -1)])
+    >>> g.n_nodes, g.n_edges, g.n_merged, g.signs.tolist()
+    (3, 2, 1, [-1, -1])
+    """
+
+    def __init__(
+        self,
+        edges: Any,
+        directed: bool | None = None,
+        bipartite: bool = False,
+        threshold: float | None = None,
+        source: ColumnChoice = None,
+        target: ColumnChoice = None,
+        weight: ColumnChoice = None,
+        time: ColumnChoice = None,
+    ) -> None:
+        if isinstance(edges, Graph):
+            raise TypeError("this is a Graph already: pass its to_frame() to build another")
+        chosen = {"source": source, "target": target, "weight": weight, "time": time}
+        listed = as_edge_list(edges, bipartite, chosen)
+        if len(listed.sources) > MAX_EDGES:
+            raise ValueError(f"a graph can have at most {MAX_EDGES:,} edges")
+        self.index = listed.nodes
+        self.sources, self.targets = listed.sources, listed.targets
+        self.weights, self.times = listed.weights, listed.times
+        self.columns, self.ignored_columns = listed.columns, listed.ignored
+        self.threshold = settle_threshold(self.weights, threshold)
+
+        is_loop = self.sources == self.targets
+        self.n_loops = int(is_loop.sum())
+        self._keep(np.flatnonzero(~is_loop))  # a copy, so the caller's table is never shared
+        n_rows = self.n_edges
+        directed = listed.directed if directed is None else directed
+        if directed is not False:
+            self._keep(latest_rows(self.sources, self.targets, self.n_nodes, self.times))
+        self.directed = not self.is_mirrored() if directed is None else bool(directed)
+        if not self.directed:
+            ends = np.minimum(self.sources, self.targets), np.maximum(self.sources, self.targets)
+            self._keep(latest_rows(*ends, self.n_nodes, self.times))
+        self.n_merged = n_rows - self.n_edges
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.index)
+
+    @property
+    def n_edges(self) -> int:
+        return len(self.sources)
+
+    @property
+    def bipartite(self) -> bool:
+        return self.index.second is not None
+
+    @property
+    def nodes(self) -> pd.Index:
+        """The ids; in a bipartite graph, pairs of side and id."""
+        return self.index.to_pandas()
+
+    @cached_property
+    def signs(self) -> NDArray[np.int8]:
+        """+1 for trust, -1 for distrust and 0 for no sign, in the order of `to_frame`."""
+        signs = signs_of(self.weights, self.threshold, self.n_edges)
+        signs.flags.writeable = False
+        return signs
+
+    @cached_property
+    def adjacency(self) -> Adjacency:
+        return Adjacency(self.sources, self.targets, self.n_nodes, self.directed)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row an edge: source, target, weight and time, the last two NaN where unknown."""
+        return pd.DataFrame(
+            {
+                "source": self.index.ids(self.sources),
+                "target": self.index.ids(self.targets),
+                "weight": np.nan if self.weights is None else self.weights,
+                "time": np.nan if self.times is None else self.times,
+            }
+        )
+
+    def edge_subgraph(self, keep: NDArray[Any]) -> Self:
+        """The same nodes and settings with some of the edges, given as a mask or as positions."""
+        mask = np.zeros(self.n_edges, bool)
+        mask[keep] = True
+        part = copy.copy(self)
+        part._keep(np.flatnonzero(mask))
+        return part
+
+    def without_signs(self, hide: NDArray[Any] | None = None) -> Self:
+        """The same edges, with the weights of some (a mask or positions) or of all forgotten."""
+        blind = copy.copy(self)
+        if hide is None or self.weights is None:
+            blind.weights = None
+        else:
+            blind.weights = self.weights.copy()
+            blind.weights[hide] = np.nan
+        return blind
+
+    def locate(self, pairs: Any) -> tuple[Ids, Ids]:
+        """The node numbers of pairs, or of every edge for None. An unseen node is `n_nodes`."""
+        if pairs is None:
+            return self.sources, self.targets
+        sources, targets = id_columns(pairs, EDGE_ROLES, self.columns)
+        return self.index.locate(sources), self.index.locate(targets, as_target=True)
+
+    def is_mirrored(self) -> bool:
+        """Whether every arc has a reverse arc of the same weight."""
+        if not self.n_edges or self.sources.sum(dtype=np.int64) != self.targets.sum(dtype=np.int64):
+            return False
+        forward = order_by_pair(self.sources, self.targets, self.n_nodes)
+        backward = order_by_pair(self.targets, self.sources, self.n_nodes)
+        mirrors: list[Any] = [(self.sources, self.targets), (self.targets, self.sources)]
+        if self.weights is not None:
+            mirrors.append((self.weights, self.weights))
+        return all(np.array_equal(a[forward], b[backward], equal_nan=True) for a, b in mirrors)
+
+    def __repr__(self) -> str:
+        kind = "bipartite" if self.bipartite else "directed" if self.directed else "undirected"
+        return f"<Graph: {kind}, {self.n_nodes:,} nodes, {self.n_edges:,} edges>"
+
+    def _keep(self, rows: NDArray[np.intp]) -> None:
+        for name in ("sources", "targets", "weights", "times"):
+            if (column := getattr(self, name)) is not None:
+                setattr(self, name, column[rows])
+
+    def _check_state(self) -> None:
+        for ends in (self.sources, self.targets):
+            check_indices(
+                "an edge", check_array("ends", ends, np.int32, (self.n_edges,)), self.n_nodes
+            )
+        for column in (self.weights, self.times):
+            if column is not None:
+                check_array("a column of edges", column, np.float64, (self.n_edges,))
+
+
+def as_graph(graph: Any) -> Graph:
+    return graph if isinstance(graph, Graph) else Graph(graph)
+
+
+def settle_threshold(weights: Doubles | None, threshold: float | None) -> float:
+    if threshold is not None:
+        return check_between("threshold", threshold, -math.inf)
+    is_binary = weights is not None and ((weights == 0) | (weights == 1) | np.isnan(weights)).all()
+    return 0.5 if is_binary else 0.0
+
+
+def signs_of(weights: Doubles | None, threshold: float, n_edges: int) -> NDArray[np.int8]:
+    if weights is None:
+        return np.zeros(n_edges, np.int8)
+    return (weights > threshold).astype(np.int8) - (weights < threshold)

@@ -1,0 +1,68 @@
+"""A graph with some edges hidden."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._compute.contract import Bytes, Doubles, Ids
+from .adjacency import ABSENT, DISTRUST, TRUST, UNSIGNED
+from .counting import sum_shared
+from .graph import Graph
+from .measures import ratio
+from .motifs import MotifTable
+
+Columns = dict[str, NDArray]
+
+
+class View:
+    """The visible edges of a graph. It shares the graph's neighbour lists, so it is cheap.
+
+    Arrays by node have one more entry than there are nodes, for the unseen.
+    """
+
+    def __init__(self, graph: Graph, visible: NDArray[np.bool_] | None = None) -> None:
+        self.graph = graph
+        self.adjacency = graph.adjacency
+        self.codes = self.adjacency.codes(graph.signs, visible)
+        kinds = self.adjacency.owners().astype(np.int64) << 4 | self.codes
+        # By node, by the state of the incoming arc, by that of the outgoing.
+        ties = np.bincount(kinds, minlength=16 * self.adjacency.n_rows).reshape(-1, 16)
+        code = np.arange(16)
+        out_state, in_state = code & 3, code >> 2
+        tallies = {
+            "degree": code != 0,
+            "out_degree": out_state != ABSENT,
+            "in_degree": in_state != ABSENT,
+            "returned": (out_state != ABSENT) & (in_state != ABSENT),
+            "trust_given": out_state == TRUST,
+            "distrust_given": out_state == DISTRUST,
+            "trust_received": in_state == TRUST,
+            "distrust_received": in_state == DISTRUST,
+        }
+        by_code = np.ascontiguousarray(ties.T, np.int32)
+        #: Counts by node.
+        self.counts = {name: by_code[which].sum(0, np.int32) for name, which in tallies.items()}
+
+    def arc_states(self, sources: Ids, targets: Ids) -> tuple[Bytes, Bytes]:
+        """The state of each pair's own arc, and of its reverse arc."""
+        slots = self.adjacency.find(sources, targets)
+        codes = np.zeros(len(slots), np.uint8)
+        codes[slots >= 0] = self.codes[slots[slots >= 0]]
+        return codes & np.uint8(3), codes >> np.uint8(2)
+
+    def shared(self, sources: Ids, targets: Ids, motifs: MotifTable) -> Columns:
+        """Each motif's count, and resource allocation."""
+        counts, sums = sum_shared(
+            self.adjacency, self.codes, sources, targets, motifs, self._inverse_degrees
+        )
+        return dict(zip(motifs.names, counts.T, strict=True)) | {"resource_allocation": sums[:, 0]}
+
+    @cached_property
+    def _inverse_degrees(self) -> Doubles:
+        degrees = self.counts["degree"]
+        return ratio(np.ones(len(degrees)), degrees)[:, None]
+
+
+SIGN_BY_STATE = np.zeros(4, np.int8)
+SIGN_BY_STATE[[TRUST, DISTRUST, UNSIGNED]] = 1, -1, 0
