@@ -1,0 +1,129 @@
+"""Training boosted trees with LightGBM."""
+
+import math
+import threading
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._compute import n_threads, stage
+from .._compute.contract import Doubles, Singles
+from .forest import Forest
+
+_ROWS_PER_THREAD = 2000
+_PATIENCE = 15
+_HELD_OUT_SHARE = 0.15
+#: With more rows than this, the held-out ones would add too little to grow the trees again.
+_PLENTY = 50_000
+
+
+class Growth(NamedTuple):
+    #: The most trees to grow.
+    n_trees: int
+    rate: float
+    n_leaves: int = 48
+    feature_share: float = 0.3
+    ridge: float = 10.0
+
+
+class Examples(NamedTuple):
+    names: list[str]
+    x: Singles
+    y: NDArray[np.bool_]
+    weights: Doubles
+
+    def take(self, rows: NDArray[Any]) -> "Examples":
+        return Examples(self.names, self.x[rows], self.y[rows], self.weights[rows])
+
+
+def as_matrix(columns: Mapping[str, NDArray[Any]]) -> Singles:
+    """Named columns side by side, in the form that trees take."""
+    return np.ascontiguousarray(np.array(list(columns.values()), np.float32).T)
+
+
+def boost(examples: Examples, growth: Growth, rng: np.random.Generator) -> Forest:
+    """Trees whose sum is the log-odds of `y`. They are the same at any thread count.
+
+    Growth stops where the log-loss of held-out rows is lowest, which keeps the odds calibrated on
+    noisy data.
+    """
+    share = _HELD_OUT_SHARE * min(1, _PLENTY / len(examples.y))
+    held_out = np.zeros(len(examples.y), bool)
+    for rows in (np.flatnonzero(examples.y), np.flatnonzero(~examples.y)):
+        held_out[rng.choice(rows, round(share * len(rows)), replace=False)] = True
+    if not held_out.any():
+        return grow(examples, growth, rng)
+    forest = grow(examples.take(~held_out), growth, rng, examples.take(held_out))
+    if len(examples.y) > _PLENTY:
+        return forest
+    return grow(examples, growth._replace(n_trees=math.ceil(1.1 * len(forest.roots))), rng)
+
+
+def grow(
+    examples: Examples, growth: Growth, rng: np.random.Generator, held_out: Examples | None = None
+) -> Forest:
+    """`growth.n_trees` trees, or as many of them as help on `held_out`."""
+    n_rows = len(examples.y)
+    lightgbm = _import_lightgbm()
+    settings = {
+        "objective": "binary",
+        "learning_rate": growth.rate,
+        "num_leaves": growth.n_leaves,
+        "feature_fraction": growth.feature_share,
+        "lambda_l2": growth.ridge,
+        "min_data_in_leaf": int(np.clip(n_rows // 20, 3, 40)),
+        "max_bin": 63,
+        "bin_construct_sample_cnt": 30_000,
+        "use_missing": False,
+        "enable_bundle": False,
+        "is_enable_sparse": False,
+        "feature_pre_filter": False,
+        "deterministic": True,
+        "force_col_wise": True,
+        "seed": int(rng.integers(2**31 - 1)),
+        "num_threads": min(n_threads(), n_rows // _ROWS_PER_THREAD + 1),
+        "verbosity": -1,
+    }
+    cancelled = threading.Event()
+
+    def dataset(part: Examples, reference: Any = None) -> Any:
+        return lightgbm.Dataset(part.x, part.y, reference, part.weights, params=settings)
+
+    def train() -> Any:
+        rows = dataset(examples)
+        booster = lightgbm.Booster(settings, rows)
+        if held_out:
+            booster.add_valid(dataset(held_out, rows), "held out")
+        best, lowest_loss = 0, math.inf
+        for grown in range(1, growth.n_trees + 1):
+            booster.update()
+            advance()
+            loss = booster.eval_valid()[0][2] if held_out else -grown
+            if loss < lowest_loss:
+                best, lowest_loss = grown, loss
+            if grown - best >= _PATIENCE or cancelled.is_set():
+                break
+        return booster.dump_model(best)["tree_info"]
+
+    # OpenMP's workers end with the thread that started them. Were that the caller's thread, a
+    # child forked later would wait for ever on workers that it does not have.
+    with stage("growing trees", growth.n_trees) as advance, ThreadPoolExecutor(1) as own_thread:
+        try:
+            return Forest.from_lightgbm(examples.names, own_thread.submit(train).result())
+        finally:
+            cancelled.set()
+
+
+def _import_lightgbm() -> ModuleType:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise ImportError(
+            "LightGBM needs the system's OpenMP runtime: install libgomp1 (Debian, Ubuntu), "
+            f"libgomp (Fedora) or libomp (Homebrew). It said: {error}"
+        ) from error
+    return lightgbm

@@ -1,0 +1,77 @@
+"""Describing an edge from a graph that does not hold it.
+
+Leaving out one edge at a time would leak: among a node's edges, the count that excludes an edge's
+own label differs by exactly that label. Leaving out a whole fold does not.
+"""
+
+from collections.abc import Callable
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._compute.contract import Ids, Singles
+from ..graph import Graph
+from ..graph.view import Columns
+from .boosting import as_matrix
+
+#: The fold of an edge that is never hidden, and of a pair that is no edge.
+NO_FOLD = -1
+_CHUNK_PAIRS = 2**18
+
+
+class Describes(Protocol):
+    def describe(self, sources: Ids, targets: Ids) -> Columns: ...
+
+
+Describer = TypeVar("Describer", bound=Describes)
+
+
+def deal_folds(
+    eligible: NDArray[np.bool_], n_folds: int, rng: np.random.Generator
+) -> NDArray[np.int8]:
+    """A random fold for each eligible edge, the folds being of even size."""
+    folds = np.full(len(eligible), NO_FOLD, np.int8)
+    folds[eligible] = rng.permutation(np.resize(np.arange(n_folds, dtype=np.int8), eligible.sum()))
+    return folds
+
+
+class OutOfFold(Generic[Describer]):
+    """`build(graph, visible)` makes the describer of a graph that has only its visible edges."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        folds: NDArray[np.int8],
+        build: Callable[[Graph, NDArray[np.bool_]], Describer],
+    ) -> None:
+        self.graph, self.folds, self.build = graph, folds, build
+        self._kept: dict[int, Describer] = {}
+
+    def without(self, fold: int, keep: bool = False) -> Describer:
+        """The describer that does not see `fold`. That of NO_FOLD sees all, and is always kept."""
+        if fold in self._kept:
+            return self._kept[fold]
+        describer = self.build(self.graph, (self.folds != fold) | (fold == NO_FOLD))
+        if keep or fold == NO_FOLD:
+            self._kept[fold] = describer
+        return describer
+
+    def apply(self, function: Callable[[Singles], NDArray], sources: Ids, targets: Ids) -> NDArray:
+        """`function` of the pairs' features, in chunks. An edge's own fold is hidden from it."""
+        edges = self.graph.adjacency.find_edges(sources, targets)
+        folds = np.where(edges >= 0, self.folds[edges], NO_FOLD)
+        is_small = len(sources) * 100 < self.graph.n_edges  # then another such call is likely
+        results = None
+        for fold in np.unique(folds).tolist() or [NO_FOLD]:
+            describer = self.without(fold, keep=is_small)
+            rows = np.flatnonzero(folds == fold)
+            if len(rows) > _CHUNK_PAIRS:  # a node's work is shared only within a chunk
+                rows = rows[np.argsort(sources[rows], kind="stable")]
+            for chunk in np.array_split(rows, len(rows) // _CHUNK_PAIRS + 1):
+                part = function(as_matrix(describer.describe(sources[chunk], targets[chunk])))
+                if results is None:
+                    results = np.empty((len(sources), *part.shape[1:]), part.dtype)
+                results[chunk] = part
+        assert results is not None
+        return results

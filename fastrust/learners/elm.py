@@ -1,0 +1,236 @@
+"""Extreme learning machines: a random hidden layer, then one ridge solve."""
+
+from typing import Any, Self
+
+import numpy as np
+import scipy.linalg
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import validate_data
+
+from .._compute import serial_blas
+from .._compute.contract import Doubles, Floats
+from .._core.checks import check_array, check_between, check_choice, check_count, check_memory
+from .._core.model import Model, Seed, all_or_nothing, make_rng
+from .hidden_layer import HiddenLayer
+
+_FLOATS = [np.float64, np.float32]
+
+
+class _ELM(Model):
+    """The normal equations are sums over rows, so memory is fixed and `partial_fit` is exact."""
+
+    n_hidden: int
+    alpha: float
+    standardize: bool
+    random_state: Seed
+    layer_: HiddenLayer
+    #: The output weights, the last row being the intercept.
+    beta_: Doubles
+
+    def _start(self, X: Floats, weights: Doubles, n_sums: int = 1) -> None:
+        n_hidden = check_count("n_hidden", self.n_hidden)
+        check_memory(
+            f"an ELM of {n_hidden:,} units", 8 * (n_sums + 4) * n_hidden**2, "lower n_hidden"
+        )
+        if not weights.any():
+            raise ValueError("every sample weight is zero")
+        self.layer_ = HiddenLayer(
+            X, weights, n_hidden, self.standardize, make_rng(self.random_state)
+        )
+        self.rounding_ = 0.0
+
+    def _note_rounding(self, X: Floats) -> None:
+        self.rounding_ = max(self.rounding_, float(np.finfo(X.dtype).eps))
+
+    def _solve(self, gram: Doubles, moments: Doubles) -> Doubles:
+        # A ridge below the rounding error of the sums would let that error decide the answer.
+        alpha = check_between("alpha", self.alpha, 0)
+        ridge = max(alpha, 4 * self.rounding_ * np.trace(gram[:-1, :-1]) / np.sqrt(len(gram)))
+        system = gram + np.diag(np.append(np.full(len(gram) - 1, ridge), 0))
+        factors = scipy.linalg.lu_factor(system, check_finite=False)
+        return np.ascontiguousarray(scipy.linalg.lu_solve(factors, moments, check_finite=False))
+
+    def _outputs(self, X: ArrayLike) -> Doubles:
+        self._require_fitted()
+        return self.layer_.outputs(validate_data(self, X, dtype=_FLOATS, reset=False), self.beta_)
+
+    def _check_state(self) -> None:
+        if hasattr(self, "layer_"):
+            check_array("beta", self.beta_, np.float64, (self.layer_.n_hidden + 1, None))
+
+
+def _row_weights(sample_weight: ArrayLike | None, n_rows: int) -> Doubles:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.asarray(sample_weight, np.float64)
+    if weights.shape != (n_rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError(f"sample_weight must be {n_rows} finite numbers, none negative")
+    return weights
+
+
+class ELMClassifier(ClassifierMixin, _ELM):
+    """An extreme learning machine for two or more classes.
+
+    Parameters
+    ----------
+    n_hidden
+        The number of sigmoid units. Weights are drawn from [-1, 1] and biases from [-0.6, 0.6].
+    alpha
+        The ridge on the output weights.
+    class_weight
+        "balanced", None, or a weight by class. Unweighted, an ELM on lopsided data answers the
+        majority every time.
+    standardize
+        Scale the features by the first batch's mean and deviation, so that no unit saturates.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["same", "differ", "differ", "same"]
+    >>> ELMClassifier(random_state=0).fit(X, y).predict([[1, 0]]).tolist()
+    ['differ']
+    """
+
+    def __init__(
+        self,
+        n_hidden: int = 100,
+        *,
+        alpha: float = 1e-2,
+        class_weight: str | dict[Any, float] | None = "balanced",
+        standardize: bool = True,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.alpha = alpha
+        self.class_weight = class_weight
+        self.standardize = standardize
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        return self._learn(X, y, sample_weight, None, fresh=True)
+
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn one more batch. A class may first appear in any batch."""
+        return self._learn(X, y, sample_weight, classes, fresh=not self.__sklearn_is_fitted__())
+
+    @all_or_nothing
+    @serial_blas()
+    def _learn(self, X: Any, y: Any, sample_weight: Any, listed: Any, fresh: bool) -> Self:
+        X, y = validate_data(self, X, y, dtype=_FLOATS, reset=fresh)
+        weights = _row_weights(sample_weight, len(y))
+        check_classification_targets(y)
+        known = [
+            labels for labels in (listed, None if fresh else self.classes_) if labels is not None
+        ]
+        classes = unique_labels(y, *known)
+        if fresh:
+            self._start(X, weights, len(classes))
+        self._note_rounding(X)
+
+        # A Gram matrix per class lets the class weights be settled after the rows have gone.
+        grams = np.zeros((len(classes), self.layer_.n_hidden + 1, self.layer_.n_hidden + 1))
+        if not fresh:
+            grams[np.searchsorted(classes, self.classes_)] = self.grams_
+        for gram, label in zip(grams, classes, strict=True):
+            gram += self.layer_.normal_equations(X, np.flatnonzero(y == label), weights)[0]
+        self.classes_: NDArray[Any] = classes
+        self.grams_: Doubles = grams
+
+        scales = self._class_scales(grams[:, -1, -1])
+        # With one-hot targets, H'Y holds each class's column sums: the intercept's row of its Gram.
+        self.beta_ = self._solve(np.tensordot(scales, grams, 1), grams[:, -1].T * scales)
+        return self
+
+    def _class_scales(self, totals: Doubles) -> Doubles:
+        if isinstance(self.class_weight, dict):
+            return np.array([self.class_weight.get(label, 1.0) for label in self.classes_], float)
+        check_choice("class_weight", self.class_weight, ("balanced", None))
+        if self.class_weight is None:
+            return np.ones(len(totals))
+        even_share = totals.sum() / np.count_nonzero(totals)
+        return np.divide(even_share, totals, out=np.zeros(len(totals)), where=totals > 0)
+
+    def decision_function(self, X: ArrayLike) -> Doubles:
+        """A score per class; for two classes, the second's minus the first's."""
+        scores = self._outputs(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        best = self._outputs(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: ArrayLike) -> Doubles:
+        """A softmax of the scores: in the right order, but not calibrated."""
+        # At this slope, two classes' probabilities match their scores near the boundary.
+        return softmax(2 * self._outputs(X), axis=1)
+
+
+class ELMRegressor(RegressorMixin, _ELM):
+    """An extreme learning machine for one or more targets. Parameters are as in `ELMClassifier`.
+
+    >>> X = np.linspace(-3, 3, 200)[:, None]
+    >>> ELMRegressor(random_state=0).fit(X, np.sin(X[:, 0])).score(X, np.sin(X[:, 0])) > 0.99
+    True
+    """
+
+    def __init__(
+        self,
+        n_hidden: int = 100,
+        *,
+        alpha: float = 1e-3,
+        standardize: bool = True,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.alpha = alpha
+        self.standardize = standardize
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        return self._learn(X, y, sample_weight, fresh=True)
+
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Learn one more batch."""
+        return self._learn(X, y, sample_weight, fresh=not self.__sklearn_is_fitted__())
+
+    @all_or_nothing
+    @serial_blas()
+    def _learn(self, X: Any, y: Any, sample_weight: Any, fresh: bool) -> Self:
+        X, y = validate_data(
+            self, X, y, dtype=_FLOATS, multi_output=True, y_numeric=True, reset=fresh
+        )
+        weights = _row_weights(sample_weight, len(y))
+        targets = np.asarray(y, np.float64).reshape(len(y), -1)
+        if fresh:
+            self._start(X, weights)
+            self.flat_output_ = y.ndim == 1
+            self.target_offset_ = np.average(targets, 0, weights)  # keeps float32 sums accurate
+            self.gram_: Any = 0
+            self.moments_: Any = 0
+        elif targets.shape[1] != len(self.target_offset_):
+            raise ValueError(f"y has {targets.shape[1]} targets, not {len(self.target_offset_)}")
+        self._note_rounding(X)
+        rows, centred = np.arange(len(X)), targets - self.target_offset_
+        gram, moments = self.layer_.normal_equations(X, rows, weights, centred)
+        self.gram_, self.moments_ = self.gram_ + gram, self.moments_ + moments
+        self.beta_ = self._solve(self.gram_, self.moments_)
+        return self
+
+    def predict(self, X: ArrayLike) -> Doubles:
+        outputs = self._outputs(X) + self.target_offset_
+        return outputs[:, 0] if self.flat_output_ else outputs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

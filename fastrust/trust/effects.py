@@ -1,0 +1,102 @@
+"""How generous each rater is and how trusted each ratee, and what those two leave unexplained."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+
+from .._compute import Scratch, even_blocks, kernels, run_blocks
+from .._compute.contract import Counts, Doubles, Ids, Singles
+from .._compute.grouping import group_rows, order_by
+from ..graph.counting import MARKED
+from ..graph.view import Columns
+
+_SWEEPS = 4
+_RIDGE = 0.5
+_SHRINKAGE = 3.0
+#: How many of a hub's ratings are consulted.
+_REACH = 256
+
+
+class _Side(NamedTuple):
+    """Ratings grouped by one end."""
+
+    offsets: Counts
+    other_ends: Ids
+    residuals: Singles
+
+    @classmethod
+    def of(cls, ends: Ids, other_ends: Ids, residuals: Singles, n_rows: int) -> Self:
+        order, offsets = group_rows(ends, n_rows)
+        return cls(offsets, other_ends.take(order), residuals.take(order))
+
+
+class Effects:
+    """The ridge logistic model P(trust) = sigmoid(base + rater[u] + ratee[v]).
+
+    Ratings should come in random order, so that the first few of a hub are a fair sample.
+    """
+
+    def __init__(self, raters: Ids, ratees: Ids, trusts: NDArray[np.bool_], n_rows: int) -> None:
+        self.base = float(logit((trusts.sum() + 1) / (len(trusts) + 2)))
+        self.rater, self.ratee = np.zeros(n_rows), np.zeros(n_rows)
+        for _ in range(_SWEEPS):
+            for ends, effect in ((raters, self.rater), (ratees, self.ratee)):
+                chance = expit(self.logits(raters, ratees))
+                slope = np.bincount(ends, trusts - chance, n_rows) - _RIDGE * effect
+                curvature = np.bincount(ends, chance * (1 - chance), n_rows) + _RIDGE
+                effect += np.clip(slope / curvature, -2, 2)
+        residuals = (trusts - expit(self.logits(raters, ratees))).astype(np.float32)
+        self.given = _Side.of(raters, ratees, residuals, n_rows)
+        self.received = _Side.of(ratees, raters, residuals, n_rows)
+        self.mean_ratee = np.bincount(raters, self.ratee[ratees], n_rows) / (
+            np.diff(self.given.offsets) + 1
+        )
+        self.mean_rater = np.bincount(ratees, self.rater[raters], n_rows) / (
+            np.diff(self.received.offsets) + 1
+        )
+
+    def logits(self, sources: Ids, targets: Ids) -> Doubles:
+        return self.base + self.rater.take(sources) + self.ratee.take(targets)
+
+    def describe(self, sources: Ids, targets: Ids) -> Columns:
+        return {
+            "expected_trust": self.logits(sources, targets),
+            "source_generosity": self.rater[sources],
+            "target_reputation": self.ratee[targets],
+            "source_reputation": self.ratee[sources],
+            "target_generosity": self.rater[targets],
+            "source_ratees_reputation": self.mean_ratee[sources],
+            "target_raters_generosity": self.mean_rater[targets],
+            **_opinions("raters", self.given, self.received, sources, targets),
+            **_opinions("ratees", self.received, self.given, targets, sources),
+        }
+
+
+def _opinions(peers: str, near: _Side, far: _Side, ends: Ids, other_ends: Ids) -> Columns:
+    n_rows = len(near.offsets) - 1
+    order = order_by(ends, n_rows)
+    grouped = np.empty((len(order), 4), np.float32)
+    run_blocks(
+        kernels.sum_agreement,
+        even_blocks(len(order), 2048),
+        *near,
+        *far,
+        _REACH,
+        _SHRINKAGE,
+        ends.take(order),
+        other_ends.take(order),
+        Scratch((n_rows, 2), np.float32),
+        MARKED,
+        grouped,
+    )
+    sums = np.empty_like(grouped)
+    sums[order] = grouped
+    opinion, strength, peer_opinion, closeness = sums.T
+    return {
+        f"agreeing_{peers}_vote": opinion,
+        f"agreeing_{peers}_opinion": opinion / (strength + 0.05),
+        f"similar_{peers}_opinion": peer_opinion / (closeness + 0.5),
+        f"similar_{peers}": closeness,
+    }
