@@ -1,0 +1,30 @@
+"""The `fastrust` command. Modules here import the library inside functions, so --help is quick."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from .app import app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. A user's mistake is one line and status 2."""
+    try:
+        return app(arguments, prog_name="fastrust", standalone_mode=False) or 0
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except (ValueError, TypeError, ImportError, MemoryError) as error:
+        cause = str(error) or type(error).__name__
+    except Exception as error:
+        if not hasattr(error, "format_message"):  # typer does not export its usage errors' base
+            raise
+        cause = error.format_message()
+    print("fastrust:", "".join(c if c.isprintable() else " " for c in cause), file=sys.stderr)
+    return 2

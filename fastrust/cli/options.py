@@ -1,0 +1,152 @@
+"""Options that several commands share, each declared once."""
+
+import errno
+import inspect
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+import fastrust
+
+ModelFile = Annotated[Path, Option("-o", "--output", help="Where to write the model.")]
+TableFile = Annotated[
+    Path | None,
+    Option("-o", "--output", help="A .csv, .tsv, .jsonl or .parquet file; else standard output."),
+]
+SeedOption = Annotated[int, Option("--seed", min=0, help="Fixes the split and the models.")]
+
+
+def command_group(summary: str | None = None) -> typer.Typer:
+    # Plain help: rich's formatting would triple the start-up time.
+    return typer.Typer(
+        help=summary,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take a dataclass of options as one parameter; typer sees its fields."""
+    own = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {x.name: x.annotation for x in own if is_dataclass(x.annotation)}
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    flat = [
+        part.replace(kind=part.KEYWORD_ONLY)
+        for whole in own
+        for part in (fields[whole.name].values() if whole.name in groups else [whole])
+    ]
+
+    @wraps(command)
+    def regrouped(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field: values.pop(field) for field in fields[name]})
+        command(**values)
+
+    regrouped.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    regrouped.__annotations__ = {part.name: part.annotation for part in flat}
+    return regrouped
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    columns: Annotated[
+        str | None,
+        Option(
+            metavar="A,B,C",
+            help="The columns to read, in their usual order, by name or by position from 0. "
+            "Leave one empty to have it found, or write - for none.",
+        ),
+    ] = None
+    sep: Annotated[str | None, Option(help="The separator, if it is not found.")] = None
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
+    ] = None
+    dayfirst: Annotated[
+        bool | None, Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.")
+    ] = None
+
+    def for_reader(self, *roles: str) -> dict[str, Any]:
+        """The keywords of a reader whose columns play these roles."""
+        names = [name.strip() for name in self.columns.split(",")] if self.columns else []
+        if len(names) > len(roles):
+            raise ValueError(f"--columns takes at most {len(roles)}: {','.join(roles)}")
+        chosen = {
+            role: False if name == "-" else name
+            for role, name in zip(roles, names, strict=False)
+            if name
+        }
+        sep = "\t" if self.sep in (r"\t", "tab") else self.sep
+        return {**chosen, "sep": sep, "header": self.header, "dayfirst": self.dayfirst}
+
+
+@dataclass(frozen=True)
+class GraphOptions(TableOptions):
+    threshold: Annotated[
+        float | None,
+        Option(help="Above it is trust, below it distrust. Default 0, or 0.5 for 0/1."),
+    ] = None
+    directed: Annotated[
+        bool | None, Option("--directed/--undirected", help="Default: as the file says or shows.")
+    ] = None
+    bipartite: Annotated[bool, Option("--bipartite", help="Keep the two columns' ids apart.")] = (
+        False
+    )
+
+    def read_graph(self, path: Path) -> "fastrust.Graph":
+        from .._compute import stage
+
+        reader = self.for_reader("source", "target", "weight", "time")
+        with stage("reading"):
+            return fastrust.read_graph(
+                path, self.directed, self.bipartite, self.threshold, **reader
+            )
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    seed: SeedOption = 0
+    repeats: Annotated[int, Option(min=1, help="Average over this many seeds, from --seed.")] = 1
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False
+    plot: Annotated[Path | None, Option(help="Draw the curves to a .png, .svg or .pdf.")] = None
+
+
+def make_model(name: str, choices: Sequence[str], seed: int | None = None) -> Any:
+    """The public class that `name` means, in any letter case and with or without dashes."""
+    wanted = name.replace("-", "").replace("_", "").casefold()
+    for choice in choices:
+        if choice.casefold() == wanted:
+            model = getattr(fastrust, choice)()
+            return (
+                model.set_params(random_state=seed)
+                if "random_state" in model.get_params()
+                else model
+            )
+    raise ValueError(f"there is no model {name!r} here: choose {', '.join(choices)}")
+
+
+def make_models(names: Sequence[str] | None, choices: Sequence[str]) -> Mapping[str, Any]:
+    """The models named, or the first choice, which is the recommended one."""
+    models = [make_model(name, choices) for name in names or choices[:1]]
+    return {type(model).__name__: model for model in models}
+
+
+def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work, an output that cannot be written or that would replace an input."""
+    if output is None:
+        return
+    if output.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(output))
+    if not output.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "No such folder", str(output.parent))
+    if output.is_file() and any(
+        path and path.exists() and output.samefile(path) for path in inputs
+    ):
+        raise ValueError(f"{output} is also an input: write to another file")

@@ -1,0 +1,88 @@
+"""Commands that use a saved model. Each job's module supplies a function of the command's name."""
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import fastrust
+
+from .display import print_facts, progress_bars
+from .options import (
+    ModelFile,
+    TableFile,
+    TableOptions,
+    check_output,
+    command_group,
+    with_option_groups,
+)
+
+app = command_group()
+
+SavedModel = Annotated[Path, Argument(metavar="MODEL", help="A file that `fit` wrote.")]
+Input = Annotated[Path, Argument(metavar="INPUT")]
+
+
+@app.command()
+@with_option_groups
+def predict(
+    model_file: SavedModel,
+    rows: Input,
+    reading: TableOptions,
+    output: TableFile = None,
+    explain: Annotated[bool, Option("--explain", help="Add the reasons for each score.")] = False,
+) -> None:
+    """Score the pairs or rows in a file."""
+    from ..io.output import write_table
+
+    check_output(output, [model_file, rows])
+    model, serve = _load(model_file, "predict")
+    if explain and not hasattr(model, "explain"):
+        raise ValueError(f"{type(model).__name__} cannot explain its scores")
+    with progress_bars():
+        table = serve(model, rows, reading, explain)
+    write_table(table, output)
+
+
+@app.command()
+def recommend(
+    model_file: SavedModel,
+    k: Annotated[int, Option("-k", min=1, help="How many for each user or node.")] = 10,
+    users: Annotated[Path | None, Option(help="A list of ids to serve; default all.")] = None,
+    items: Annotated[Path | None, Option(help="A list of ids that may be recommended.")] = None,
+    output: TableFile = None,
+) -> None:
+    """List the best items for users, or the likeliest missing links of nodes."""
+    from ..io.output import write_table
+    from ..io.table import read_ids
+
+    check_output(output, [model_file, users, items])
+    model, serve = _load(model_file, "recommend")
+    with progress_bars():
+        table = serve(
+            model, k, users and read_ids(users, "user"), items and read_ids(items, "item")
+        )
+    write_table(table, output)
+
+
+@app.command()
+@with_option_groups
+def update(model_file: SavedModel, rows: Input, output: ModelFile, reading: TableOptions) -> None:
+    """Add new data to a saved model, without a refit, and save the result."""
+    check_output(output, [model_file, rows])
+    model, serve = _load(model_file, "update")
+    with progress_bars():
+        facts = serve(model, rows, reading)
+    model.save(output)
+    print_facts(facts | {"saved": f"{type(model).__name__} to {output}"})
+
+
+def _load(path: Path, command: str) -> tuple[Any, Callable[..., Any]]:
+    model = fastrust.load(path)
+    job = getattr(model, "job", None)
+    serve = job and getattr(import_module(f".{job}", __package__), command, None)
+    if not serve:
+        raise ValueError(f"{path}: `fastrust {command}` does not serve a {type(model).__name__}")
+    return model, serve

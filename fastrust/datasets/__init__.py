@@ -1,0 +1,6 @@
+"""Seeded generators, and checksummed downloads of public data."""
+
+from .public import DATASETS, fetch
+from .signed import make_signed_network
+
+__all__ = ["DATASETS", "fetch", "make_signed_network"]
