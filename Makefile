@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+BUILD_INPUTS := pyproject.toml setup.py $(shell find csrc -type f)
+
+.PHONY: demo test lint bench accuracy clean
+
+demo: $(VENV)/.package
+	$(BIN)/fastrust demo
+
+# Two test processes share the cores, so OpenMP must sleep instead of spinning.
+test: lint
+	OMP_WAIT_POLICY=passive $(BIN)/python -m pytest -q -n 2 $(ARGS)
+
+lint: $(VENV)/.package $(VENV)/.extra-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# These variables would hold NumPy and the peers to a slower BLAS kernel.
+bench: $(VENV)/.package $(VENV)/.extra-bench
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m pytest -q bench/speed \
+		--benchmark-columns=min,median,rounds $(ARGS)
+
+accuracy: $(VENV)/.package $(VENV)/.extra-bench
+	$(BIN)/python -m bench.accuracy $(ARGS)
+
+clean:
+	rm -rf $(VENV) build *.egg-info fastrust/_compute/native/*.so
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.package: $(BUILD_INPUTS) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+# Asking pip for ".[extra]" would compile the kernels a second time.
+$(VENV)/.extra-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -c 'import tomllib; project = tomllib.load(open("$<", "rb"))["project"]; \
+		print(*project["optional-dependencies"]["$*"], sep="\n")' > $@.txt
+	$(BIN)/python -m pip install --quiet --requirement $@.txt
+	touch $@

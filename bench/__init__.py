@@ -1,0 +1,1 @@
+"""Speed beside the peers, accuracy tables, and the papers' experiments."""
