@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .tables import row_name
 
-_EMPTY = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>"]
+EMPTY_WORDS = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>"]
 _DAY_AND_MONTH = re.compile(r"\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b")
 
 
@@ -37,7 +37,7 @@ def _spellings(column: pd.Series) -> tuple[NDArray[np.intp], pd.Series]:
     """Each distinct cell as trimmed text, NaN if empty, and every row's place among them."""
     codes, distinct = pd.factorize(column.astype(str).fillna(""))
     text = pd.Series(distinct, dtype=object).str.strip()
-    return codes, text.mask(text.str.lower().isin(_EMPTY))
+    return codes, text.mask(text.str.lower().isin(EMPTY_WORDS))
 
 
 def _parse_numbers(column: pd.Series, what: str) -> NDArray[np.float64]:

@@ -117,7 +117,7 @@ def _from_networkx(graph: Any, bipartite: bool, chosen: Mapping[str, ColumnChoic
 
 
 def _from_matrix(matrix: Any, bipartite: bool, weighted: bool) -> EdgeList:
-    entries = matrix.tocoo()  # keeps a COO matrix's repeats and every stored zero
+    entries = matrix.copy().tocoo()  # keeps a COO matrix's repeats and every stored zero
     rows, columns = ([IdColumn(np.arange(length))] for length in entries.shape)
     nodes, sources, targets = Nodes.number(
         IdColumn.of(entries.row),

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from .._core.values import EMPTY_WORDS
+
 WHITESPACE = r"\s+"
 #: In order of precedence: a cell may hold a later one, but hardly an earlier one.
 _SEPARATORS = ("\t", "::", ";", "|", ",", WHITESPACE)
@@ -129,7 +131,8 @@ def _find_header(
 
     def heads_values(column: int) -> bool:
         cells = [row[column] for row in below if column < len(row) and row[column]]
-        return bool(line.cells[column] and cells) and all(map(_is_value, cells))
+        is_word = line.cells[column].lower() not in EMPTY_WORDS
+        return is_word and bool(cells) and all(map(_is_value, cells))
 
     numbered = line.cells == ["", *map(str, range(len(line.cells) - 1))]
     if required or numbered:
