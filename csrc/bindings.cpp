@@ -3,6 +3,7 @@
 #include <pybind11/pybind11.h>
 
 #include "dense/exports.hpp"
+#include "history/exports.hpp"
 #include "graph/exports.hpp"
 
 namespace py = pybind11;
@@ -70,6 +71,7 @@ PYBIND11_MODULE(FASTRUST_MODULE, module) {
   const auto bind = [&](const char* name, auto kernel) {
     module.def(name, kernel, py::call_guard<py::gil_scoped_release>());
   };
+  fastrust::history::export_kernels(bind);
   fastrust::dense::export_kernels(bind);
   fastrust::graph::export_kernels(bind);
 }

@@ -104,7 +104,8 @@ inline Vec<std::int32_t> load_first(const std::int32_t* from, int count) {
 // table[at] in each lane. The table needs three spare bytes at its end.
 inline Vec<std::int32_t> gather(const std::uint8_t* table, Vec<std::int32_t> at) {
 #if defined(__AVX512F__)
-  return (Vec<std::int32_t>)_mm512_i32gather_epi32((__m512i)at, table, 1) & 0xFF;
+  return (Vec<std::int32_t>)_mm512_mask_i32gather_epi32(__m512i{}, -1, (__m512i)at, table, 1) &
+         0xFF;
 #elif defined(__AVX2__)
   return (Vec<std::int32_t>)_mm256_i32gather_epi32((const int*)table, (__m256i)at, 1) & 0xFF;
 #else

@@ -10,6 +10,7 @@ template <class Bind>
 void export_kernels(Bind bind) {
   bind("find_slots", &find_slots);
   bind("count_shared", &count_shared);
+  bind("list_shared", &list_shared);
   bind("sum_shared", &sum_shared);
   bind("count_unshared_edges", &count_unshared_edges);
   bind("sum_agreement", &sum_agreement);

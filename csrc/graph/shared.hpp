@@ -39,6 +39,22 @@ inline void count_shared(Span<const Index> starts, Span<const Index> ends, Span<
   }
 }
 
+// The first few shared neighbours of each pair; the rest of its row of `found` is left as it is.
+inline void list_shared(Span<const Index> starts, Span<const Index> ends, Span<const Id> neighbors,
+                        Span<const Id> hubs, Span<const Id> others, Span<std::uint8_t> marks,
+                        Span<Index> marked, Matrix<Id> found, Index start, Index stop) {
+  const Rows rows{starts, ends, neighbors};
+  for (Index pair = start; pair < stop; ++pair) {
+    rows.prefetch(others, pair);
+    mark_neighbors(rows, hubs[pair], marks, {marked}, [](Index) { return 1; });
+    const auto row = rows[others[pair]];
+    Index count = 0;
+    for_each_marked(row, marks.data, [&](Index at) {
+      if (count < found.cols) found[pair][count++] = row[at];
+    });
+  }
+}
+
 // A shared neighbour's kind is 16 times the code of its tie with the pair's source, plus that with
 // its target. Kinds are tallied first, so a row of `motifs` is added once a kind, not once a match.
 inline void sum_shared(Span<const Index> starts, Span<const Index> ends, Span<const Id> neighbors,

@@ -1,7 +1,7 @@
 """Neighbour lists in the form that the kernels take."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,9 @@ class Rows(NamedTuple):
     ends: Counts
     neighbors: Ids
 
+    def degrees(self, nodes: Ids) -> Counts:
+        return self.ends[nodes] - self.starts[nodes]
+
 
 class PairPlan(NamedTuple):
     """Pairs grouped by their end of higher degree, so that each hub is marked once."""
@@ -31,6 +34,14 @@ class PairPlan(NamedTuple):
     hub_is_target: Bytes
     #: Where each stood in the caller's list.
     positions: Counts
+
+    @classmethod
+    def of(cls, sources: Ids, targets: Ids, hub_is_target: NDArray[np.bool_], n_rows: int) -> Self:
+        swap = (targets - sources) * hub_is_target
+        hubs = sources + swap
+        order = order_by(hubs, n_rows)
+        others = (targets - swap).take(order)
+        return cls(hubs.take(order), others, hub_is_target.view(np.uint8).take(order), order)
 
     def restore(self, values: NDArray) -> NDArray:
         restored = np.empty_like(values)
@@ -86,11 +97,7 @@ class Adjacency:
 
     def plan(self, sources: Ids, targets: Ids) -> PairPlan:
         hub_is_target = self.degrees.take(targets) > self.degrees.take(sources)
-        swap = (targets - sources) * hub_is_target
-        hubs = sources + swap
-        order = order_by(hubs, self.n_rows)
-        others = (targets - swap).take(order)
-        return PairPlan(hubs.take(order), others, hub_is_target.view(np.uint8).take(order), order)
+        return PairPlan.of(sources, targets, hub_is_target, self.n_rows)
 
     def owners(self) -> Ids:
         """The node whose row each slot is in."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._compute import Scratch, even_blocks, kernels, run_blocks
 from .._compute.contract import Bytes, Counts, Doubles, Ids
-from .adjacency import PAIRS_PER_BLOCK, Adjacency
+from .adjacency import PAIRS_PER_BLOCK, Adjacency, PairPlan, Rows
 from .motifs import MotifTable
 
 MARKED = Scratch(1, np.int64)
@@ -40,6 +40,21 @@ def count_triangles(adjacency: Adjacency) -> Counts:
         others, shared, adjacency.n_rows
     )
     return twice.astype(np.int64) // 2
+
+
+def list_shared(rows: Rows, sources: Ids, targets: Ids, most: int) -> tuple[Counts, Ids]:
+    """Up to `most` shared neighbours of each pair: the pair's position, and the neighbour."""
+    plan = PairPlan.of(
+        sources, targets, rows.degrees(targets) > rows.degrees(sources), len(rows.starts)
+    )
+    found = np.full((len(sources), most), -1, np.int32)
+    blocks, marks = (
+        even_blocks(len(found), PAIRS_PER_BLOCK),
+        Scratch(len(rows.starts) + 3, np.uint8),
+    )
+    run_blocks(kernels.list_shared, blocks, *rows, plan.hubs, plan.others, marks, MARKED, found)
+    found = plan.restore(found)
+    return np.nonzero(found >= 0)[0], found[found >= 0]
 
 
 def sum_shared(

@@ -28,6 +28,21 @@ def count_shared(
 ) -> None:
     """The number of neighbours that each pair shares."""
 
+def list_shared(
+    starts: Counts,
+    ends: Counts,
+    neighbors: Ids,
+    hubs: Ids,
+    others: Ids,
+    marks: Bytes,
+    marked: Counts,
+    found: Ids,
+    start: int,
+    stop: int,
+    /,
+) -> None:
+    """As many of each pair's shared neighbours as fit in its row of `found`."""
+
 def sum_shared(
     starts: Counts,
     ends: Counts,

@@ -5,15 +5,12 @@ from .._jit import helper, twin
 
 
 @helper
-def _move_marks(
-    starts: Counts, ends: Counts, neighbors: Ids, hub: int, marks: Bytes, marked: Counts
+def _paint(
+    starts: Counts, ends: Counts, neighbors: Ids, node: int, marks: Bytes, mark: int
 ) -> None:
-    """Clear the last hub's marks and note the next, which the caller then marks."""
-    old = marked[0] - 1
-    if old >= 0:
-        for slot in range(starts[old], ends[old]):
-            marks[np.uint32(neighbors[np.uint64(slot)])] = 0
-    marked[0] = hub + 1
+    if node >= 0:
+        for slot in range(starts[node], ends[node]):
+            marks[np.uint32(neighbors[np.uint64(slot)])] = mark
 
 
 @twin
@@ -32,13 +29,40 @@ def count_shared(
     for pair in range(start, stop):
         hub, other = hubs[pair], others[pair]
         if marked[0] != hub + 1:
-            _move_marks(starts, ends, neighbors, hub, marks, marked)
-            for slot in range(starts[hub], ends[hub]):
-                marks[np.uint32(neighbors[np.uint64(slot)])] = 1
+            _paint(starts, ends, neighbors, marked[0] - 1, marks, 0)
+            marked[0] = hub + 1
+            _paint(starts, ends, neighbors, marked[0] - 1, marks, 1)
         found = 0
         for slot in range(starts[other], ends[other]):
             found += marks[np.uint32(neighbors[np.uint64(slot)])]
         counts[pair] = found
+
+
+@twin
+def list_shared(
+    starts: Counts,
+    ends: Counts,
+    neighbors: Ids,
+    hubs: Ids,
+    others: Ids,
+    marks: Bytes,
+    marked: Counts,
+    found: Ids,
+    start: int,
+    stop: int,
+) -> None:
+    for pair in range(start, stop):
+        if marked[0] != hubs[pair] + 1:
+            _paint(starts, ends, neighbors, marked[0] - 1, marks, 0)
+            marked[0] = hubs[pair] + 1
+            _paint(starts, ends, neighbors, marked[0] - 1, marks, 1)
+        count = 0
+        for node in neighbors[starts[others[pair]] : ends[others[pair]]]:
+            if count == found.shape[1]:
+                break
+            if marks[node]:
+                found[pair, count] = node
+                count += 1
 
 
 @twin
@@ -66,7 +90,8 @@ def sum_shared(
     for pair in range(start, stop):
         hub, other, position = hubs[pair], others[pair], np.uint64(positions[pair])
         if marked[0] != hub + 1:
-            _move_marks(starts, ends, neighbors, hub, marks, marked)
+            _paint(starts, ends, neighbors, marked[0] - 1, marks, 0)
+            marked[0] = hub + 1
             for slot in range(starts[hub], ends[hub]):
                 marks[np.uint32(neighbors[np.uint64(slot)])] = codes[np.uint64(slot)]
         hub_shift = 0 if hub_is_target[pair] else 4
