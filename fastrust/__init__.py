@@ -14,12 +14,17 @@ if TYPE_CHECKING:
     from ._compute import config_context as config_context
     from ._core.archive import load as load
     from .graph import Graph as Graph
+    from .graph.events import Events as Events
     from .io.edges import read_edges as read_edges
     from .io.edges import read_graph as read_graph
     from .learners.elm import ELMClassifier as ELMClassifier
     from .learners.elm import ELMRegressor as ELMRegressor
+    from .learners.tri_training import TriTrainingClassifier as TriTrainingClassifier
+    from .trust.classifier import TrustClassifier as TrustClassifier
     from .trust.elm_tri_training import ELMTriTraining as ELMTriTraining
+    from .trust.forecaster import TrustForecaster as TrustForecaster
     from .trust.predictor import TrustPredictor as TrustPredictor
+    from .trust.tranfg import TranFG as TranFG
 
 __version__ = "0.1.0"
 
@@ -33,6 +38,11 @@ _HOMES = {
     "read_graph": "io.edges",
     "ELMClassifier": "learners.elm",
     "ELMRegressor": "learners.elm",
+    "Events": "graph.events",
+    "TrustForecaster": "trust.forecaster",
+    "TranFG": "trust.tranfg",
+    "TrustClassifier": "trust.classifier",
+    "TriTrainingClassifier": "learners.tri_training",
     "ELMTriTraining": "trust.elm_tri_training",
     "TrustPredictor": "trust.predictor",
 }

@@ -1,7 +1,7 @@
 """Signs within a network and across networks."""
 
 from functools import cache
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,17 @@ from sklearn.metrics import roc_auc_score
 import fastrust as fr
 
 NETWORKS = ("alpha", "otc", "wiki-elec", "slashdot", "epinions")
+TIMED = NETWORKS[:3]
 SEEDS = range(5)
 
 
 @cache
 def network(name):
     return fr.read_graph(fr.datasets.fetch(name))
+
+
+def events(name):
+    return fr.Events(fr.read_edges(fr.datasets.fetch(name)))
 
 
 def scored_edges(graph, seed):
@@ -52,4 +57,70 @@ def elm_tri_training(seeds=SEEDS):
     return table
 
 
-TABLES = {"trust-within": within, "trust-elm": elm_tri_training}
+def transfer(seeds=SEEDS):
+    """AUC on up to 30,000 arcs whose signs are not shown, the other four networks as sources"""
+    runs = []
+    for target, seed in product(NETWORKS, seeds):
+        graph, sources = network(target), [network(x) for x in NETWORKS if x != target]
+        order = np.random.default_rng(seed).permutation(graph.n_edges)
+        for share in (0, 0.001, 0.01, 0.1):
+            unshown = order[round(share * graph.n_edges) :]
+            partly, edges = graph.without_signs(unshown), unshown[-30_000:]
+            pairs, signs = graph.to_frame().iloc[edges], graph.signs[edges]
+            model = fr.TrustPredictor(random_state=seed).fit(partly, sources)
+            scores = {"with sources": model.decision_function(pairs)}
+            if not share:
+                scores["is it returned?"] = is_returned(graph, edges)
+            elif len(set(partly.signs)) == 3:
+                alone = fr.TrustPredictor(random_state=seed).fit(partly)
+                scores["signs alone"] = alone.decision_function(pairs)
+            else:
+                scores["signs alone"] = np.zeros(len(edges))
+            runs += [(share, name, target, roc_auc_score(signs, x)) for name, x in scores.items()]
+    table = pd.DataFrame(runs, columns=["signs shown", "model", "target", "auc"])
+    table = table.pivot_table("auc", ["signs shown", "model"], "target")[list(NETWORKS)]
+    return table.assign(mean=table.mean(axis=1))
+
+
+def audit(seeds=SEEDS):
+    """1% of signs are flipped: their share of the audit's top 1%; chance is 0.01"""
+    runs = []
+    for name, seed in product(TIMED, seeds):
+        edges = network(name).to_frame()
+        flipped = fr.evaluation.hold_out(len(edges), 0.01, seed)
+        edges.loc[flipped, "weight"] *= -1
+        top = fr.TrustPredictor(random_state=seed).fit(edges).audit().head(flipped.sum())
+        runs.append((name, len(top.merge(edges[flipped], on=["source", "target"])) / len(top)))
+    return pd.DataFrame(runs, columns=["network", "found"]).groupby("network").mean()
+
+
+def forecast(seeds=SEEDS):
+    """fitted on the first 80% by time; each later day is scored before it is added"""
+    models = [fr.TrustForecaster(), fr.TrustPredictor()]
+    tables = {x: fr.evaluation.compare(models, events(x), seeds, split="time") for x in TIMED}
+    return pd.concat(tables)[["auc", "macro_f1", "calibration_error"]]
+
+
+def ranking(seeds=SEEDS):
+    """AUC of a ranking made at 80% of the history, for being distrusted later, if rated later"""
+    runs = []
+    for name, seed in product(TIMED, seeds):
+        past, days = fr.evaluation.split_events(events(name))
+        distrusted = pd.concat(days).groupby("target").sign.min() < 0
+        for model, data in ((fr.TrustForecaster, past), (fr.TrustPredictor, past.to_graph())):
+            ranks = model(random_state=seed).fit(data).rank_nodes().set_index("node")
+            ranks = ranks.join(distrusted, how="inner")
+            for label, column in ((model.__name__, "risk"), ("plain share", "distrust_share")):
+                runs.append((name, label, roc_auc_score(ranks.sign, ranks[column])))
+    table = pd.DataFrame(runs, columns=["network", "ranking", "auc"])
+    return table.pivot_table("auc", "network", "ranking")
+
+
+TABLES = {
+    "trust-within": within,
+    "trust-elm": elm_tri_training,
+    "trust-transfer": transfer,
+    "trust-audit": audit,
+    "trust-forecast": forecast,
+    "trust-ranking": ranking,
+}

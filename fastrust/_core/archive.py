@@ -9,7 +9,7 @@ import math
 import zipfile
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -22,16 +22,23 @@ _TREE = "model.json"
 _PACKAGE = __name__.partition(".")[0]
 
 
+class _Stored(NamedTuple):
+    """The arrays to write, each once however many parts of the model share it."""
+
+    arrays: list[np.ndarray]
+    numbers: dict[int, int]
+
+
 def save(model: Saved, path: PathLike) -> None:
-    arrays: list[np.ndarray] = []
+    stored = _Stored([], {})
     tree = {
         "format": FORMAT,
         "written_by": import_module(_PACKAGE).__version__,
-        "model": _encode(model, arrays),
+        "model": _encode(model, stored),
     }
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_TREE), json.dumps(tree, allow_nan=False))
-        for number, array in enumerate(arrays):
+        for number, array in enumerate(stored.arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as entry:
                 np.save(entry, array, allow_pickle=False)
 
@@ -62,35 +69,37 @@ def load(path: PathLike) -> Any:
     )
 
 
-def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
+def _encode(value: Any, stored: _Stored) -> Any:
     """Plain JSON for scalars and lists; anything else is an object of one tag."""
     match value:
         case np.generic():
-            return {"scalar": _encode(np.asarray(value), arrays)}
+            return {"scalar": _encode(np.asarray(value), stored)}
         case float() if not math.isfinite(value):
             return {"float": str(value)}
         case None | int() | float() | str():
             return value
         case list():
-            return [_encode(item, arrays) for item in value]
+            return [_encode(item, stored) for item in value]
         case tuple() if not type(value).__module__.startswith(_PACKAGE):
-            return {"tuple": _encode(list(value), arrays)}
+            return {"tuple": _encode(list(value), stored)}
         case dict():
-            return {"dict": _encode([list(item) for item in value.items()], arrays)}
+            return {"dict": _encode([list(item) for item in value.items()], stored)}
         case np.ndarray() if value.dtype == object and value.ndim == 1:
             items = [item.item() if isinstance(item, np.generic) else item for item in value]
-            return {"objects": _encode(items, arrays)}
+            return {"objects": _encode(items, stored)}
         case np.ndarray():
-            arrays.append(value)
-            return {"array": len(arrays) - 1}
+            if id(value) not in stored.numbers:
+                stored.numbers[id(value)] = len(stored.arrays)
+                stored.arrays.append(value)
+            return {"array": stored.numbers[id(value)]}
         case sp.csr_array() | sp.csr_matrix():
-            return {"csr": _encode([value.data, value.indices, value.indptr, value.shape], arrays)}
+            return {"csr": _encode([value.data, value.indices, value.indptr, value.shape], stored)}
         case np.random.Generator() if isinstance(value.bit_generator, np.random.PCG64):
-            return {"generator": _encode(value.bit_generator.state, arrays)}
+            return {"generator": _encode(value.bit_generator.state, stored)}
         case np.random.RandomState():
-            return {"random_state": _encode(value.get_state(), arrays)}
+            return {"random_state": _encode(value.get_state(), stored)}
         case Saved() if SAVED_CLASSES.get(type(value).__name__) is type(value):
-            state = {name: _encode(part, arrays) for name, part in value.__getstate__().items()}
+            state = {name: _encode(part, stored) for name, part in value.__getstate__().items()}
             return {"object": [type(value).__name__, state]}
     raise TypeError(f"a model file cannot hold a {type(value).__name__}: use pickle for this model")
 
@@ -100,6 +109,7 @@ class _Entries:
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
+        self.arrays: dict[int, np.ndarray] = {}
         self.unread = {info.filename: info for info in archive.infolist()}
         if any(info.compress_type != zipfile.ZIP_STORED for info in archive.infolist()):
             raise ValueError("it has compressed entries")
@@ -112,11 +122,12 @@ class _Entries:
         return self.archive.open(self.unread.pop(name))
 
     def array(self, number: int) -> np.ndarray:
-        with self.open(f"{number}.npy") as entry:
-            array = np.lib.format.read_array(entry, allow_pickle=False)
-            if entry.read(1):  # reaching the end also checks the CRC
-                raise ValueError(f"array {number} is longer than it declares")
-        return array
+        if number not in self.arrays:
+            with self.open(f"{number}.npy") as entry:
+                self.arrays[number] = np.lib.format.read_array(entry, allow_pickle=False)
+                if entry.read(1):  # reaching the end also checks the CRC
+                    raise ValueError(f"array {number} is longer than it declares")
+        return self.arrays[number]
 
 
 def _decode(node: Any, entries: _Entries) -> Any:

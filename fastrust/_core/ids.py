@@ -98,11 +98,11 @@ class IdIndex(Saved):
 
     def locate(self, column: IdColumn) -> NDArray[np.int32]:
         """Each id's code, or UNSEEN. An id of another type than ours raises."""
-        return self._locate(self._respelled(column))
+        return self._locate(self.respelled(column))
 
     def extended(self, *columns: IdColumn) -> tuple[Self, list[NDArray[np.int32]]]:
         """An index that also has the columns' unseen ids, after ours, and each column's codes."""
-        values = [self._respelled(column) for column in columns]
+        values = [self.respelled(column) for column in columns]
         codes = [self._locate(part) for part in values]
         unseen = [part[at == UNSEEN] for part, at in zip(values, codes, strict=True)]
         if not any(map(len, unseen)):
@@ -124,7 +124,7 @@ class IdIndex(Saved):
         found = map(self._codes.get, values.tolist(), repeat(UNSEEN))
         return np.fromiter(found, np.int32, len(values))
 
-    def _respelled(self, column: IdColumn) -> NDArray[Any]:
+    def respelled(self, column: IdColumn) -> NDArray[Any]:
         """The column's ids in our type, if a file left the type open."""
         values = column.values
         if not len(values) or not len(self) or values.dtype == self.ids.dtype == np.int64:

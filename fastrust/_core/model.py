@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
 from .archive import save
@@ -60,3 +60,11 @@ def make_rng(random_state: Seed) -> np.random.Generator:
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return np.random.default_rng(int.from_bytes(random_state.bytes(16)))
     return np.random.default_rng(random_state)
+
+
+def seeded_clone(estimator: Any, seed: int) -> Any:
+    """An unfitted copy in which every `random_state` left at None is `seed`."""
+    fresh = clone(estimator)
+    settings = fresh.get_params().items()
+    unset = [name for name, value in settings if name.endswith("random_state") and value is None]
+    return fresh.set_params(**dict.fromkeys(unset, seed))

@@ -28,6 +28,8 @@ class Growth(NamedTuple):
     n_leaves: int = 48
     feature_share: float = 0.3
     ridge: float = 10.0
+    #: The fewest rows in a leaf, where there are enough.
+    leaf_rows: int = 40
 
 
 class Examples(NamedTuple):
@@ -75,7 +77,7 @@ def grow(
         "num_leaves": growth.n_leaves,
         "feature_fraction": growth.feature_share,
         "lambda_l2": growth.ridge,
-        "min_data_in_leaf": int(np.clip(n_rows // 20, 3, 40)),
+        "min_data_in_leaf": int(np.clip(n_rows // 20, 3, growth.leaf_rows)),
         "max_bin": 63,
         "bin_construct_sample_cnt": 30_000,
         "use_missing": False,

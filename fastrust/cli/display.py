@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .options import ReportOptions, check_output
 
@@ -36,40 +36,82 @@ def progress_bars() -> Iterator[None]:
         yield
 
 
+class Part(NamedTuple):
+    """One split of an evaluation."""
+
+    name: str
+    models: Mapping[str, Any]
+    data: Callable[[], Any]
+    protocol: dict[str, Any]
+    #: Nobody asked for it, so if the data does not allow it the report only says why.
+    is_extra: bool = False
+
+
 def run_evaluation(
     models: Mapping[str, Any],
     read: Callable[[], tuple[Any, dict[str, Any]]],
     inputs: Iterable[Path | None],
     options: ReportOptions,
 ) -> None:
-    """The body of every `evaluate`. `read` returns the data and the experiment's options."""
+    """An `evaluate` of one split. `read` returns the data and the protocol's options."""
+
+    def only_part() -> list[Part]:
+        data, protocol = read()
+        return [Part("", models, lambda: data, protocol)]
+
+    run_evaluations(only_part, inputs, options)
+
+
+def run_evaluations(
+    read: Callable[[], list[Part]], inputs: Iterable[Path | None], options: ReportOptions
+) -> None:
+    """Evaluate each part and print it. The first is plotted, and tops the JSON."""
     from ..evaluation.comparison import evaluate
     from ..evaluation.plots import new_figure, save_plot
 
     check_output(options.plot, inputs)
     figure = new_figure(options.plot) if options.plot else None
     seeds = list(range(options.seed, options.seed + options.repeats))
+    results: dict[str, dict[str, Any]] = {}
     with progress_bars():
-        data, protocol = read()
-        report = evaluate(models, data, seeds, **protocol)
-    if options.plot:
-        save_plot(report, figure, options.plot)
-    facts, means = report.experiment.facts() | {"seeds": seeds}, report.means()
+        for part in read():
+            try:
+                report = evaluate(part.models, part.data(), seeds, **part.protocol)
+            except ValueError as error:
+                if not part.is_extra:
+                    raise
+                results[part.name] = {"data": {f"no_{part.name}_split": str(error)}}
+                continue
+            if options.plot and not results:
+                save_plot(report, figure, options.plot)
+            facts = report.experiment.facts() | {"seeds": seeds}
+            results[part.name] = {"data": facts, "metrics": report.means()}
+    (_, main), *others = results.items()
     if options.as_json:
-        metrics = json.loads(means.to_json(orient="index"))  # NaN becomes null
-        print(json.dumps({"data": facts, "metrics": metrics}))
-    else:
-        print_facts(facts)
+        whole = main | {f"{name}_split": result for name, result in others}
+        # Through pandas' own writer, NaN becomes null.
+        print(json.dumps(whole, default=lambda table: json.loads(table.to_json(orient="index"))))
+        return
+    _print_result(main, {})
+    for _, result in others:
         print()
-        table = means.T.rename(index=lambda name: name.replace("_", " ")).rename_axis(columns=None)
-        print(table.to_string(float_format="{:.3f}".format, na_rep="-", col_space=8))
+        _print_result(result, main["data"])
+
+
+def _print_result(result: Mapping[str, Any], told: Mapping[str, Any]) -> None:
+    print_facts({name: fact for name, fact in result["data"].items() if told.get(name) != fact})
+    if "metrics" in result:
+        table = result["metrics"].T.rename(index=lambda name: name.replace("_", " "))
+        text = table.rename_axis(columns=None).to_string(float_format="{:.3f}".format, na_rep="-")
+        print(f"\n{text}")
 
 
 def print_facts(facts: Mapping[str, Any]) -> None:
-    width = max(map(len, facts))
-    for name, value in facts.items():
-        if text := _plainly(value):
-            print(f"{name.replace('_', ' '):{width}}  {text}")
+    lines = {name.replace("_", " "): _plainly(value) for name, value in facts.items()}
+    width = max((len(name) for name, text in lines.items() if text), default=0)
+    for name, text in lines.items():
+        if text:
+            print(f"{name:{width}}  {text}")
 
 
 def _plainly(value: Any) -> str:

@@ -101,13 +101,23 @@ class GraphOptions(TableOptions):
     )
 
     def read_graph(self, path: Path) -> "fastrust.Graph":
+        return self._read(fastrust.read_graph, path, self.directed, self.bipartite, self.threshold)
+
+    def read_edges(self, path: Path) -> Any:
+        return self._read(fastrust.read_edges, path)
+
+    def build(self, kind: Callable[..., Any], edges: Any, path: Path) -> Any:
+        """A `Graph` or `Events` of what `read_edges` read from `path`."""
+        from ..io.table import naming_file
+
+        with naming_file(path):
+            return kind(edges, self.directed, self.bipartite, self.threshold)
+
+    def _read(self, reader: Callable[..., Any], *arguments: Any) -> Any:
         from .._compute import stage
 
-        reader = self.for_reader("source", "target", "weight", "time")
         with stage("reading"):
-            return fastrust.read_graph(
-                path, self.directed, self.bipartite, self.threshold, **reader
-            )
+            return reader(*arguments, **self.for_reader("source", "target", "weight", "time"))
 
 
 @dataclass(frozen=True)

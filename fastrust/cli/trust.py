@@ -1,5 +1,6 @@
 """`fastrust trust`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,12 +8,13 @@ from typer import Argument, Option
 
 import fastrust
 
-from .display import print_facts, progress_bars, run_evaluation
+from .display import Part, print_facts, progress_bars, run_evaluations
 from .options import (
     GraphOptions,
     ModelFile,
     ReportOptions,
     SeedOption,
+    TableFile,
     TableOptions,
     check_output,
     command_group,
@@ -21,7 +23,7 @@ from .options import (
     with_option_groups,
 )
 
-MODELS = ("TrustPredictor", "ELMTriTraining")
+MODELS = ("TrustPredictor", "TrustForecaster", "ELMTriTraining", "TranFG", "TrustClassifier")
 
 app = command_group("Who trusts whom.")
 
@@ -42,15 +44,39 @@ def evaluate(
     model: Annotated[
         list[str] | None, Option(help=f"One of {', '.join(MODELS)}. May be repeated.")
     ] = None,
+    split: Annotated[
+        str | None, Option(metavar="random|time", help="Default: both, if the file has times.")
+    ] = None,
     test_share: Annotated[float, Option(help="The share of signed edges to hide.")] = 0.2,
+    signs_kept: Annotated[
+        float, Option(help="The share of the other signs to show: 0 tries the sources alone.")
+    ] = 1,
 ) -> None:
     """Hide some signs and report how well they are predicted."""
+    from .._core.checks import check_choice
 
-    def read() -> tuple[Any, dict[str, Any]]:
-        protocol = {"test_share": test_share, "sources": _read_sources(sources)}
-        return reading.read_graph(edges), protocol
+    if split is not None:
+        check_choice("--split", split, ("random", "time"))
+    chosen = make_models(model, MODELS)
 
-    run_evaluation(make_models(model, MODELS), read, [edges, *(sources or ())], report)
+    def read() -> list[Part]:
+        table = reading.read_edges(edges)
+        protocol = {"test_share": test_share, "signs_kept": signs_kept, "sources": _read(sources)}
+        snapshots = {name: x for name, x in chosen.items() if name != "TrustForecaster"}
+        # The forecaster is the recommended model for time, but learns from its own signs alone.
+        recommended = not model and not sources and signs_kept == 1
+        timed = {"TrustForecaster": fastrust.TrustForecaster()} if recommended else chosen
+        parts = []
+        if split == "random" or (split is None and snapshots):
+            graph = partial(reading.build, fastrust.Graph, table, edges)
+            parts.append(Part("random", chosen if split else snapshots, graph, protocol))
+        if split == "time" or (split is None and ("time" in table or snapshots != chosen)):
+            events = partial(reading.build, fastrust.Events, table, edges)
+            is_extra = split is None and snapshots == chosen
+            parts.append(Part("time", timed, events, protocol | {"split": "time"}, is_extra))
+        return parts
+
+    run_evaluations(read, [edges, *(sources or ())], report)
 
 
 @app.command()
@@ -69,30 +95,99 @@ def fit(
     check_output(output, [edges, *(sources or ())])
     learner = make_model(model, MODELS, seed)
     with progress_bars():
-        graph = reading.read_graph(edges)
-        learner.fit(graph, **({"sources": _read_sources(sources)} if sources else {})).save(output)
-    print_facts(sign_facts(graph) | {"saved": f"{type(learner).__name__} to {output}"})
+        network = _fit(learner, edges, reading, sources)
+        learner.save(output)
+    print_facts(sign_facts(network) | {"saved": f"{type(learner).__name__} to {output}"})
+
+
+@app.command()
+@with_option_groups
+def audit(
+    edges: Edges,
+    reading: GraphOptions,
+    output: TableFile = None,
+    sources: Sources = None,
+    seed: SeedOption = 0,
+) -> None:
+    """List the ratings, those that the network contradicts first."""
+    _tabulate(fastrust.TrustPredictor(random_state=seed), "audit", edges, reading, sources, output)
+
+
+@app.command()
+@with_option_groups
+def rank(
+    edges: Edges,
+    reading: GraphOptions,
+    output: TableFile = None,
+    sources: Sources = None,
+    model: Annotated[str, Option(help=f"{MODELS[0]}, or {MODELS[1]} for timed data.")] = MODELS[0],
+    seed: SeedOption = 0,
+) -> None:
+    """List the accounts, the most distrusted first."""
+    _tabulate(make_model(model, MODELS[:2], seed), "rank_nodes", edges, reading, sources, output)
 
 
 def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any:
     """`fastrust predict` for a trust model."""
-    from scipy.special import expit
-
     from ..io.edges import read_pairs
-    from ..trust.base import CalibratedTrustModel, signs_from
+    from ..trust.base import chances_from, signs_from
 
-    pairs = read_pairs(path, model.graph_, **reading.for_reader("source", "target"))
+    network: Any = model.events_ if isinstance(model, fastrust.TrustForecaster) else model.graph_
+    pairs = read_pairs(path, network, **reading.for_reader("source", "target"))
     scores = model.decision_function(pairs)
     table = pairs.assign(sign=signs_from(scores), score=scores)
-    if isinstance(model, CalibratedTrustModel):
-        table["p_trust"] = expit(scores)
-    return table.assign(known=model.is_known(pairs))
+    if hasattr(model, "predict_proba"):
+        table["p_trust"] = chances_from(scores)[:, 1]
+    table["known"] = model.is_known(pairs)
+    return table.join(model.explain(pairs).summary()) if explain else table
 
 
-def _read_sources(paths: list[Path] | None) -> list[Any]:
+def update(model: Any, path: Path, reading: TableOptions) -> dict[str, Any]:
+    """`fastrust update` for a trust model."""
+    from ..io.table import naming_file
+
+    if not isinstance(model, fastrust.TrustForecaster):
+        raise ValueError(f"a {type(model).__name__} cannot be updated: only a TrustForecaster can")
+    log = model.events_
+    n_edges, n_nodes = log.n_edges, log.n_nodes
+    reader = reading.for_reader("source", "target", "weight", "time")
+    events = fastrust.read_edges(path, remembered=log.columns, **reader)
+    with naming_file(path):
+        model.update(events)
+    return {"new_events": log.n_edges - n_edges, "new_nodes": log.n_nodes - n_nodes}
+
+
+def _fit(model: Any, edges: Path, reading: GraphOptions, sources: list[Path] | None) -> Any:
+    """Fit the model, and return the network that it was given."""
+    if not isinstance(model, fastrust.TrustForecaster):
+        model.fit(graph := reading.read_graph(edges), sources=_read(sources))
+        return graph
+    if sources:
+        raise ValueError("TrustForecaster takes no sources")
+    return model.fit(reading.build(fastrust.Events, reading.read_edges(edges), edges)).events_
+
+
+def _tabulate(
+    model: Any,
+    method: str,
+    edges: Path,
+    reading: GraphOptions,
+    sources: list[Path] | None,
+    output: Path | None,
+) -> None:
+    from ..io.output import write_table
+
+    check_output(output, [edges, *(sources or ())])
+    with progress_bars():
+        _fit(model, edges, reading, sources)
+        table = getattr(model, method)()
+    write_table(table, output)
+
+
+def _read(sources: list[Path] | None) -> list[Any]:
     from .._core.archive import is_model_file
 
     return [
         fastrust.load(path) if is_model_file(path) else fastrust.read_graph(path)
-        for path in paths or ()
+        for path in sources or ()
     ]

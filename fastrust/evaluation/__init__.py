@@ -2,6 +2,13 @@
 
 from .comparison import compare
 from .metrics import calibration_error, sign_metrics
-from .splits import hold_out, split_edges
+from .splits import hold_out, split_edges, split_events
 
-__all__ = ["calibration_error", "compare", "hold_out", "sign_metrics", "split_edges"]
+__all__ = [
+    "calibration_error",
+    "compare",
+    "hold_out",
+    "sign_metrics",
+    "split_edges",
+    "split_events",
+]

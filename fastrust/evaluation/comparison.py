@@ -7,10 +7,9 @@ from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
-from sklearn.base import clone
 
 from .._compute import stage
-from .._core.model import Model
+from .._core.model import Model, seeded_clone
 
 Result = TypeVar("Result")
 
@@ -84,7 +83,7 @@ def evaluate(models: Any, data: Any, seeds: Iterable[int], **options: Any) -> Re
     rows, first = {}, {}  # type: ignore[var-annotated]
     with stage("evaluating", len(seeds) * len(named)) as advance:
         for seed in seeds:
-            fresh = {name: _seeded(model, seed) for name, model in named.items()}
+            fresh = {name: seeded_clone(model, seed) for name, model in named.items()}
             for name, outcome in experiment.run(fresh, seed):
                 rows[name, seed] = outcome.metrics
                 first.setdefault(name, outcome)
@@ -107,13 +106,3 @@ def _by_name(models: Any) -> dict[str, Any]:
         name = type(model).__name__
         named[f"{name} #{len(named) + 1}" if name in named else name] = model
     return named
-
-
-def _seeded(model: Any, seed: int) -> Any:
-    fresh = clone(model)
-    unset = [
-        name
-        for name, value in fresh.get_params().items()
-        if name.endswith("random_state") and value is None
-    ]
-    return fresh.set_params(**dict.fromkeys(unset, seed))

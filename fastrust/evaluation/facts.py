@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 from ..graph import Graph
+from ..graph.events import Events
 
 
 def column_facts(columns: Mapping[str, Hashable]) -> dict[str, str]:
@@ -13,7 +14,7 @@ def column_facts(columns: Mapping[str, Hashable]) -> dict[str, str]:
     }
 
 
-def graph_facts(graph: Graph) -> dict[str, Any]:
+def graph_facts(graph: Graph | Events) -> dict[str, Any]:
     return {
         "columns": column_facts(graph.columns),
         "ignored_columns": list(map(str, graph.ignored_columns)),
@@ -21,12 +22,12 @@ def graph_facts(graph: Graph) -> dict[str, Any]:
         "edges": graph.n_edges,
         "directed": graph.directed,
         "bipartite": graph.bipartite,
-        "repeats_merged": graph.n_merged,
+        "repeats_merged": graph.n_merged if isinstance(graph, Graph) else None,
         "loops_dropped": graph.n_loops,
     }
 
 
-def sign_facts(graph: Graph) -> dict[str, Any]:
+def sign_facts(graph: Graph | Events) -> dict[str, Any]:
     counts = (int((graph.signs == sign).sum()) for sign in (1, -1, 0))
     signs = dict(zip(("trust", "distrust", "none"), counts, strict=True))
     return graph_facts(graph) | {"threshold": graph.threshold, "signs": signs}

@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 
 from .._core.checks import check_between
 from ..graph import Graph
+from ..graph.events import Events
 from ..graph.graph import as_graph
+
+_DAY = 86_400
 
 
 def hold_out(n_rows: int, share: float, seed: int | None) -> NDArray[np.bool_]:
@@ -46,3 +49,28 @@ def split_edges(
         hidden[graph.adjacency.find_edges(graph.targets[edges], graph.sources[edges])] = True
     test = graph.edge_subgraph(hidden)
     return graph.edge_subgraph(~hidden), test.to_frame().assign(sign=test.signs.astype(np.int64))
+
+
+def split_events(events: Any, test_share: float = 0.2) -> tuple[Events, list[pd.DataFrame]]:
+    """The earlier events, and the latest share of them in batches, with a column `sign`.
+
+    Equal times are never parted. Where times look like seconds since 1970, a batch is a UTC day.
+    Otherwise, or if there would be over 2,000 days, there are 200 equal steps of time.
+
+    >>> past, batches = split_events([(n, n + 1, 1, n) for n in range(10)])
+    >>> past.n_edges, [len(batch) for batch in batches]
+    (8, [1, 1])
+    """
+    log = events if isinstance(events, Events) else Events(events)
+    check_between("test_share", test_share, 0, 1)
+    first = min(round((1 - test_share) * log.n_edges), log.n_edges - 1)
+    cut = int(np.searchsorted(log.times, log.times[first])) if log.n_edges else 0
+    if not cut:
+        raise ValueError("the times do not part the edges into earlier and later ones")
+    times = log.times[cut:]
+    if times[0] > 1e8 and times[-1] < min(5e9, times[0] + 2000 * _DAY):
+        steps = times // _DAY
+    else:
+        steps = (times - times[0]) // (np.ptp(times) / 200 or 1)
+    future = log.to_frame(slice(cut, None)).assign(sign=log.signs[cut:].astype(np.int64))
+    return log.head(cut), [batch for _, batch in future.groupby(steps)]

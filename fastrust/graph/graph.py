@@ -16,7 +16,7 @@ from .._core.ids import id_columns
 from .._core.saved import Saved
 from .._core.tables import ColumnChoice
 from .adjacency import Adjacency
-from .edge_list import EDGE_ROLES, as_edge_list
+from .edge_list import EDGE_ROLES, EdgeList, as_edge_list
 
 MAX_EDGES = 2**30 - 1
 
@@ -123,6 +123,10 @@ class Graph(Saved):
                 "time": np.nan if self.times is None else self.times,
             }
         )
+
+    def edge_list(self) -> EdgeList:
+        edges = self.sources, self.targets, self.weights, self.times
+        return EdgeList(self.index, *edges, self.directed, self.columns, self.ignored_columns)
 
     def edge_subgraph(self, keep: NDArray[Any]) -> Self:
         """The same nodes and settings with some of the edges, given as a mask or as positions."""

@@ -1,5 +1,6 @@
 """What every trust model offers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.special import expit
 from .._compute.contract import Doubles, Ids
 from .._core.model import Model
 from ..graph import Graph
+from ..graph.graph import as_graph
 
 
 class TrustModel(Model):
@@ -19,7 +21,8 @@ class TrustModel(Model):
 
     def decision_function(self, pairs: Any = None) -> Doubles:
         """A score for each pair: higher is more trust, and 0 is undecided."""
-        return self._score(*self._locate(pairs))
+        sources, targets = self._locate(pairs)
+        return self._score(sources, targets) if len(sources) else np.empty(0)
 
     def predict(self, pairs: Any = None) -> NDArray[np.int64]:
         """+1 for trust and -1 for distrust."""
@@ -37,37 +40,54 @@ class TrustModel(Model):
         raise NotImplementedError
 
 
-class CalibratedTrustModel(TrustModel):
-    """A trust model whose scores are log-odds."""
-
-    classes_ = np.array([-1, 1])
-
-    def predict_proba(self, pairs: Any = None) -> Doubles:
-        """The probabilities of distrust and of trust, a column each."""
-        return expit(self.decision_function(pairs)[:, None] * self.classes_)
-
-
 def signs_from(scores: Doubles) -> NDArray[np.int64]:
     return np.where(scores >= 0, 1, -1)
 
 
-def has_both_signs(graph: Graph) -> bool:
-    return bool((graph.signs > 0).any() and (graph.signs < 0).any())
+def chances_from(log_odds: Doubles) -> Doubles:
+    """The probabilities of distrust and of trust, a column each."""
+    return expit(log_odds[:, None] * [-1, 1])
 
 
-def require_both_signs(graph: Graph, what: str = "the graph", otherwise: str = "") -> None:
-    """Raise, saying what to pass, unless there is both trust and distrust to learn from."""
-    if has_both_signs(graph):
+def has_both_signs(signs: NDArray[np.int8]) -> bool:
+    return bool((signs > 0).any() and (signs < 0).any())
+
+
+def require_both_signs(network: Any, what: str = "the graph", otherwise: str = "") -> None:
+    """Raise, saying what to pass, unless a graph or a history has both trust and distrust."""
+    if has_both_signs(network.signs):
         return
-    if graph.signs.any():
-        only = "above" if graph.signs.max() > 0 else "below"
+    if network.signs.any():
+        only = "above" if network.signs.max() > 0 else "below"
         raise ValueError(
             f"{what} has one sign only, as every rating is {only} the threshold of "
-            f"{graph.threshold:g}: set threshold= (--threshold) between the two{otherwise}"
+            f"{network.threshold:g}: set threshold= (--threshold) between the two{otherwise}"
         )
-    unused = (
-        f" (unused: {', '.join(map(str, graph.ignored_columns))})" if graph.ignored_columns else ""
-    )
+    unused = ", ".join(map(str, network.ignored_columns))
     raise ValueError(
-        f"{what} has no signs: name their column with weight= (--columns){unused}{otherwise}"
+        f"{what} has no signs: name their column{unused and f' (among {unused})'} "
+        f"with weight= (--columns){otherwise}"
     )
+
+
+def check_sources(sources: Any, needed_by: Model | None = None) -> Sequence[Any]:
+    if not isinstance(sources, list | tuple):
+        raise TypeError("sources must be a list of networks, even if there is only one")
+    if needed_by is not None and not sources:
+        name = type(needed_by).__name__
+        raise ValueError(f"{name} learns from other networks: pass sources=[...] (--source)")
+    return sources
+
+
+def source_graph(source: Any) -> Graph:
+    """The signed network that a source is, or that a fitted model holds."""
+    what = "a source"
+    if isinstance(source, Model):
+        source._require_fitted()
+        what = f"the {type(source).__name__} given as a source"
+        source = getattr(source, "graph_", None)
+        if source is None or not source.signs.any():
+            raise ValueError(f"{what} holds no signs: pass its sources, or a TrustPredictor")
+    graph = as_graph(source)
+    require_both_signs(graph, what)
+    return graph

@@ -7,18 +7,16 @@ import numpy as np
 
 from .._compute import stage
 from .._compute.contract import Doubles, Ids
-from .._core.checks import check_choice, check_count
+from .._core.checks import check_count
 from .._core.model import Seed, all_or_nothing, make_rng
-from ..graph import Graph
 from ..graph.graph import as_graph
 from ..learners.elm import ELMClassifier
-from .base import TrustModel, require_both_signs
-from .portable import Standardised, sample_edges
+from .base import TrustModel, check_sources, source_graph
+from .portable import SPECIAL, Standardised, signed_sample
 
 _N_VOTERS = 3
 #: Strong, because only the broad pattern of one network holds in another.
 _RIDGE = 100.0
-_CHUNK_PAIRS = 2**18
 
 
 class ELMTriTraining(TrustModel):
@@ -49,7 +47,7 @@ class ELMTriTraining(TrustModel):
         n_hidden: int = 100,
         *,
         n_samples: int = 10_000,
-        special: Sequence[str] = ("clustering", "linkness"),
+        special: Sequence[str] = SPECIAL,
         random_state: Seed = None,
     ) -> None:
         self.n_hidden = n_hidden
@@ -59,54 +57,35 @@ class ELMTriTraining(TrustModel):
 
     @all_or_nothing
     def fit(self, graph: Any, sources: Sequence[Any] = ()) -> Self:
-        """`sources` lists signed graphs, or fitted models, whose voters stand in for theirs."""
+        """`sources` lists signed graphs, or fitted models, which stand in for theirs."""
         check_count("n_samples", self.n_samples)
-        special = [self.special] if isinstance(self.special, str) else list(self.special or ())
-        for name in special:
-            check_choice("a special feature", name, ("clustering", "linkness"))
-        if not isinstance(sources, list | tuple) or not sources:
-            raise ValueError(
-                "ELMTriTraining learns from other networks: pass sources=[...] (--source)"
-            )
-        rng = make_rng(self.random_state)
-        self.features_ = Standardised(as_graph(graph), special)
+        check_sources(sources, needed_by=self)
+        source_rng, rng = make_rng(self.random_state).spawn(2)
+        self.features_ = Standardised(as_graph(graph), self.special)
         self.graph_ = self.features_.graph
-        if not self.graph_.n_edges:
-            raise ValueError("the graph has no edges")
         with stage("learning the sources"):
-            self.voters_ = [voter for source in sources for voter in self._voters(source, rng)]
+            self.voters_ = [x for source in sources for x in self._voters(source, source_rng)]
         with stage("learning the votes"):
-            edges = sample_edges(np.arange(self.graph_.n_edges), self.n_samples, rng)
-            x = self.features_.fit_edges(edges)
-            common = x[:, : self.voters_[0].n_features_in_]
+            x = self.features_.fit_sample(self.n_samples, rng)
+            common = x[:, : self.features_.n_common]
             scores = np.array([voter.decision_function(common) for voter in self.voters_])
             # An even number of voters can tie; their mean score then decides.
             votes = np.sign(scores).sum(axis=0) + np.tanh(scores.mean(axis=0)) / 2
-            self.final_ = self._elm(rng).partial_fit(x, votes >= 0, classes=[False, True])
+            self.final_ = self._learn(x, votes >= 0, rng)
         return self
 
     def _voters(self, source: Any, rng: np.random.Generator) -> list[ELMClassifier]:
         if isinstance(source, ELMTriTraining):
             source._require_fitted()
             return source.voters_
-        graph: Graph = source.graph_ if isinstance(source, TrustModel) else as_graph(source)
-        require_both_signs(graph, "a source")
-        draws = rng.choice(np.flatnonzero(graph.signs), (_N_VOTERS, self.n_samples))
-        edges, rows = np.unique(draws, return_inverse=True)
-        x, trusts = Standardised(graph).fit_edges(edges), graph.signs[edges] > 0
-        return [
-            self._elm(rng).partial_fit(x[bootstrap], trusts[bootstrap], classes=[False, True])
-            for bootstrap in rows.reshape(draws.shape)
-        ]
+        x, trusts = signed_sample(source_graph(source), _N_VOTERS * self.n_samples, rng)
+        bootstraps = rng.integers(len(x), size=(_N_VOTERS, self.n_samples))
+        return [self._learn(x[rows], trusts[rows], rng) for rows in bootstraps]
 
-    def _elm(self, rng: np.random.Generator) -> ELMClassifier:
+    def _learn(self, x: Doubles, trusts: np.ndarray, rng: np.random.Generator) -> ELMClassifier:
         seed = int(rng.integers(2**31))
-        return ELMClassifier(self.n_hidden, alpha=_RIDGE, standardize=False, random_state=seed)
+        elm = ELMClassifier(self.n_hidden, alpha=_RIDGE, standardize=False, random_state=seed)
+        return elm.partial_fit(x, trusts, classes=[False, True])
 
     def _score(self, sources: Ids, targets: Ids) -> Doubles:
-        scores = np.empty(len(sources))
-        for first in range(0, len(sources), _CHUNK_PAIRS):
-            chunk = slice(first, first + _CHUNK_PAIRS)
-            x = self.features_.describe(sources[chunk], targets[chunk])
-            scores[chunk] = self.final_.decision_function(x)
-        return scores
+        return self.features_.apply(self.final_.decision_function, sources, targets)

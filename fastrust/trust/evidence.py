@@ -9,6 +9,7 @@ from ..graph.features import degree_features, signed_degrees
 from ..graph.motifs import EMBEDDEDNESS, SIGNED, MotifTable
 from ..graph.view import Columns, View
 from .effects import Effects
+from .timing import Timing
 
 _TRIADS = MotifTable.of(EMBEDDEDNESS | SIGNED)
 
@@ -28,7 +29,11 @@ class Evidence:
             )
             rated = rated.repeat(2)
         n_rows = graph.n_nodes + 1
-        self.effects = Effects(raters, ratees, graph.signs.take(rated) > 0, n_rows)
+        trusts = graph.signs.take(rated) > 0
+        self.effects = Effects(raters, ratees, trusts, n_rows)
+        self.timing = None
+        if graph.times is not None and not np.isnan(graph.times).all():
+            self.timing = Timing(raters, ratees, trusts, graph.times[rated], n_rows)
 
         self.mean_strengths: dict[str, Doubles] = {}
         if has_grades(graph):
@@ -42,12 +47,13 @@ class Evidence:
         signed = signed_degrees(self.view, sources, targets)
         return {
             **triads,
-            **_triad_shares(triads),
+            **triad_shares(triads),
             **degree_features(self.view, sources, targets, triads["embeddedness"], as_edges=True),
             **signed,
             **_trust_shares(signed),
             **self.effects.describe(sources, targets),
             **self._grades(sources, targets),
+            **(self.timing.describe(sources, targets) if self.timing else {}),
         }
 
     def _strengths(self, edges: NDArray[np.integer]) -> Doubles:
@@ -88,7 +94,7 @@ def _trust_shares(signed: Columns) -> Columns:
     return shares
 
 
-def _triad_shares(triads: Columns) -> Columns:
+def triad_shares(triads: Columns) -> Columns:
     def total(*endings: str) -> NDArray:
         return np.sum([triads[name] for name in SIGNED if name.endswith(endings)], axis=0)
 

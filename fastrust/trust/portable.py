@@ -1,15 +1,20 @@
 """Features on a scale that carries from one network to another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._compute.contract import Doubles, Ids
+from .._core.checks import check_choice
 from .._core.saved import Saved
 from ..graph import Graph
 from ..graph.features import Describer
+
+SPECIAL = ("clustering", "linkness")
+_CHUNK_PAIRS = 2**18
 
 
 def sample_edges(edges: NDArray[np.intp], size: int, rng: np.random.Generator) -> NDArray[np.intp]:
@@ -18,29 +23,75 @@ def sample_edges(edges: NDArray[np.intp], size: int, rng: np.random.Generator) -
 
 
 class Standardised(Saved):
-    """A network's common and special features, as log1p standardised over some of its edges."""
+    """A network's common features, then any special ones, as log1p standardised within it.
 
-    def __init__(self, graph: Graph, special: Sequence[str] = ()) -> None:
+    It holds the network without its signs.
+    """
+
+    def __init__(self, graph: Graph, special: Sequence[str] | None = ()) -> None:
+        if not graph.n_edges:
+            raise ValueError("the graph has no edges")
         self.graph = graph.without_signs()
-        self.special = list(special)
-        self.mean: Doubles | float = 0.0
-        self.spread: Doubles | float = 1.0
+        self.special = [special] if isinstance(special, str) else list(special or ())
+        for name in self.special:
+            check_choice("a special feature", name, SPECIAL)
 
-    def fit_edges(self, edges: NDArray[np.intp]) -> Doubles:
-        """Take the scale from these edges, and return their features. Special ones come last."""
-        raw = self.describe(self.graph.sources[edges], self.graph.targets[edges])
+    def fit_sample(self, size: int, rng: np.random.Generator) -> Doubles:
+        """Take the scale from up to `size` random edges, and return their features."""
+        edges = sample_edges(np.arange(self.graph.n_edges), size, rng)
+        self.names, raw = self._logarithms(self.graph.sources[edges], self.graph.targets[edges])
         self.mean, spread = raw.mean(axis=0), raw.std(axis=0)
         self.spread = np.where(spread > 1e-12, spread, np.inf)  # a constant feature says nothing
         return (raw - self.mean) / self.spread
 
-    def describe(self, sources: Ids, targets: Ids) -> Doubles:
+    @property
+    def n_common(self) -> int:
+        return len(self.names) - len(self.special)
+
+    def of_edges(self, edges: NDArray[np.integer]) -> Doubles:
+        return self.apply(lambda x: x, self.graph.sources[edges], self.graph.targets[edges])
+
+    def apply(self, function: Callable[[Doubles], Any], sources: Ids, targets: Ids) -> Doubles:
+        """`function` of the pairs' features, a chunk at a time."""
+        n_chunks = len(sources) // _CHUNK_PAIRS + 1
+        chunks = zip(
+            np.array_split(sources, n_chunks), np.array_split(targets, n_chunks), strict=True
+        )
+        return np.concatenate(
+            [function((self._logarithms(*ends)[1] - self.mean) / self.spread) for ends in chunks]
+        )
+
+    def _logarithms(self, sources: Ids, targets: Ids) -> tuple[list[str], Doubles]:
         columns = self._describer.common(sources, targets, as_edges=True)
         if "clustering" in self.special:
             columns |= self._describer.clustering(sources, targets)
         if "linkness" in self.special:
             columns["linkness"] = self._describer.linkness(sources, targets)["linkness"]
-        return (np.log1p(np.array(list(columns.values()), float).T) - self.mean) / self.spread
+        return list(columns), np.log1p(np.array(list(columns.values()), float).T)
 
     @cached_property
     def _describer(self) -> Describer:
         return Describer(self.graph)
+
+
+def signed_sample(
+    graph: Graph, size: int, rng: np.random.Generator
+) -> tuple[Doubles, NDArray[np.bool_]]:
+    """The common features of up to `size` signed edges, and which of them trust.
+
+    Each sign is drawn in proportion, but at least once.
+    """
+    features = Standardised(graph)
+    features.fit_sample(size, rng)
+    by_sign = [np.flatnonzero(graph.signs == sign) for sign in (-1, 1)]
+    share = size / sum(map(len, by_sign))
+    edges = np.concatenate([sample_edges(x, max(round(share * len(x)), 1), rng) for x in by_sign])
+    return features.of_edges(edges), graph.signs[edges] > 0
+
+
+def pooled_sample(
+    graphs: Sequence[Graph], size: int, rng: np.random.Generator
+) -> tuple[Doubles, NDArray[np.bool_]]:
+    """The `signed_sample` of each graph, one after another."""
+    x, trusts = zip(*(signed_sample(graph, size, rng) for graph in graphs), strict=True)
+    return np.concatenate(x), np.concatenate(trusts)

@@ -1,33 +1,169 @@
 """The recommended trust model."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from .._compute import stage
 from .._compute.contract import Doubles, Ids
+from .._core.checks import check_between
 from .._core.model import Seed, all_or_nothing, make_rng
+from .._edge_learning.folds import deal_folds
+from ..graph import Graph
 from ..graph.graph import as_graph
-from .base import CalibratedTrustModel, require_both_signs
+from ..graph.view import View
+from .base import (
+    TrustModel,
+    chances_from,
+    check_sources,
+    has_both_signs,
+    require_both_signs,
+    source_graph,
+)
+from .explanation import Explanation, contribution_table, neighbor_table
+from .ranking import rank_accounts
 from .signed_trees import SignedTrees
+from .transfer import Lesson, Transfer
+
+#: With this many edges of its rarer sign, a network's own signs weigh as much as the sources.
+_EVEN_AT = 30
+_AUDIT_FOLDS = 5
 
 
-class TrustPredictor(CalibratedTrustModel):
-    """Boosted trees on out-of-fold graph features. There is nothing to tune.
+class TrustPredictor(TrustModel):
+    """Boosted trees on out-of-fold graph features, with help from other networks if given.
 
+    There is nothing to tune. Scores are the log-odds of trust.
+
+    Parameters
+    ----------
+    prior
+        The share of trust to expect in a network with few or no signs. The default is the sources'.
+
+    Examples
+    --------
     >>> from fastrust.datasets import make_signed_network
     >>> model = TrustPredictor(random_state=0).fit(make_signed_network(300, 3000, random_state=0))
     >>> model.predict_proba([(1, 2), (2, 3)]).shape
     (2, 2)
     """
 
-    def __init__(self, *, random_state: Seed = None) -> None:
+    def __init__(self, *, prior: float | None = None, random_state: Seed = None) -> None:
+        self.prior = prior
         self.random_state = random_state
 
     @all_or_nothing
-    def fit(self, graph: Any) -> Self:
-        """Learn from a `Graph`, or from whatever `Graph` takes."""
-        self.graph_ = as_graph(graph)
-        require_both_signs(self.graph_)
-        self.trees_ = SignedTrees(self.graph_, make_rng(self.random_state))
+    def fit(self, graph: Any, sources: Sequence[Any] = ()) -> Self:
+        """Learn from a graph that has all, a few or none of its signs.
+
+        `sources` lists other signed graphs, or fitted `TrustPredictor`s, which stand in for their
+        network and its sources.
+        """
+        graph = as_graph(graph)
+        if self.prior is not None:
+            check_between("prior", self.prior, 0, 1)
+        if not check_sources(sources):
+            require_both_signs(graph, otherwise=", or pass sources=[...] (--source)")
+        source_rng, rng = make_rng(self.random_state).spawn(2)
+        with stage("describing the sources"):
+            lessons = [lesson for source in sources for lesson in _lessons(source, source_rng)]
+        return self._learn(graph, lessons, rng)
+
+    def predict_proba(self, pairs: Any = None) -> Doubles:
+        """The calibrated probabilities of distrust and of trust, a column each."""
+        return chances_from(self.decision_function(pairs))
+
+    def explain(self, pairs: Any = None, max_neighbors: int = 10) -> Explanation:
+        """What each feature adds to each pair's score, and the neighbours that the pair shares."""
+        ends = self._locate(pairs)
+        baseline, parts = 0.0, {}  # type: ignore[var-annotated]
+        for weight, part in self.parts_:
+            base, by_name = part.contributions(*ends)
+            baseline += weight * base
+            for name, values in by_name.items():
+                parts[name] = parts.get(name, 0) + weight * values
+        rows, ids = self.graph_.adjacency.rows, self.graph_.index.ids
+        neighbors = neighbor_table(rows, self._view.arc_states, ids, ends, max_neighbors)
+        return Explanation(contribution_table(baseline, parts), neighbors)
+
+    def audit(self) -> pd.DataFrame:
+        """The signed edges, most surprising first: source, target, weight and surprise.
+
+        Surprise is 1 - P(the edge's sign), by a model refitted without the fifth of the edges that
+        it is in. So this costs five fits.
+        """
+        self._require_fitted()
+        graph, rng = self.graph_, np.random.default_rng(self.seed_)
+        lessons = self._source_lessons()
+        if not graph.signs.any():
+            raise ValueError("the graph has no signs to audit")
+        folds = deal_folds(graph.signs != 0, _AUDIT_FOLDS, rng)
+        surprise = np.full(graph.n_edges, np.nan)
+        with stage("auditing", _AUDIT_FOLDS) as advance:
+            for fold in np.unique(folds[folds >= 0]):
+                hidden = folds == fold
+                blind = TrustPredictor(prior=self.prior)
+                blind._learn(graph.edge_subgraph(~hidden), lessons, rng.spawn(1)[0])
+                scores = blind._score(graph.sources[hidden], graph.targets[hidden])
+                surprise[hidden] = expit(-scores * graph.signs[hidden])
+                advance()
+        table = graph.to_frame().drop(columns="time").assign(surprise=surprise)[graph.signs != 0]
+        return table.sort_values("surprise", ascending=False, kind="stable", ignore_index=True)
+
+    def rank_nodes(self) -> pd.DataFrame:
+        """Accounts, most distrusted first: node, risk, and the ratings that each has received.
+
+        Risk is the chance that a typical rater distrusts the account. Of a bipartite graph, only
+        the rated side is listed.
+        """
+        self._require_fitted()
+        graph = self.graph_
+        first = len(graph.index.first) if graph.bipartite else 0
+        accounts = np.arange(first, graph.n_nodes, dtype=np.int32)
+        raters, ratees, signs = graph.sources, graph.targets, graph.signs
+        if not graph.directed and not graph.bipartite:
+            raters, ratees, signs = np.r_[raters, ratees], np.r_[ratees, raters], np.tile(signs, 2)
+        return rank_accounts(
+            self._score, accounts, graph.index.ids(accounts), raters, ratees, signs
+        )
+
+    def _learn(self, graph: Graph, lessons: list[Lesson], rng: np.random.Generator) -> Self:
+        own_rng, transfer_rng = rng.spawn(2)
+        self.graph_, self.seed_ = graph, int(rng.integers(2**31))
+        rarer = min(int((graph.signs == sign).sum()) for sign in (-1, 1))
+        own = rarer / (rarer + _EVEN_AT) if lessons else 1.0
+        #: The score is the weighted sum of these parts' log-odds.
+        self.parts_: list[tuple[float, SignedTrees | Transfer]] = []
+        if own:
+            self.parts_.append((own, SignedTrees(graph, own_rng)))
+        if lessons:
+            self.parts_.append((1 - own, Transfer(graph, lessons, self.prior, transfer_rng)))
         return self
 
     def _score(self, sources: Ids, targets: Ids) -> Doubles:
-        return self.trees_.score(sources, targets)
+        return np.sum([weight * part.score(sources, targets) for weight, part in self.parts_], 0)
+
+    def _source_lessons(self) -> list[Lesson]:
+        return [x for _, part in self.parts_ if isinstance(part, Transfer) for x in part.lessons]
+
+    @cached_property
+    def _view(self) -> View:
+        return View(self.graph_)
+
+    def _check_state(self) -> None:
+        for _, part in self.parts_:
+            graph = part.graph if isinstance(part, SignedTrees) else part.features.graph
+            if graph.n_nodes != self.graph_.n_nodes:
+                raise ValueError("its parts describe different graphs")
+
+
+def _lessons(source: Any, rng: np.random.Generator) -> list[Lesson]:
+    if not isinstance(source, TrustPredictor):
+        return [Lesson.of(source_graph(source), rng)]
+    source._require_fitted()
+    own = [Lesson.of(source.graph_, rng)] if has_both_signs(source.graph_.signs) else []
+    return own + source._source_lessons()

@@ -17,7 +17,6 @@ from .evidence import Evidence
 
 #: Trees learn from about this many edges, drawn from at least twice as many where there are so.
 _MAX_ROWS = 100_000
-_GROWTH = Growth(n_trees=150, rate=0.07)
 
 
 class SignedTrees(Saved):
@@ -33,7 +32,8 @@ class SignedTrees(Saved):
                 parts.append(self._examples(fold, _MAX_ROWS / n_used, rng))
                 advance()
         x, y, weights = (np.concatenate(columns) for columns in list(zip(*parts, strict=True))[1:])
-        self.forest = boost(Examples(parts[0].names, x, y, weights / weights.mean()), _GROWTH, rng)
+        growth = Growth(n_trees=150, rate=0.07, n_leaves=int(np.clip(len(y) // 1500, 16, 48)))
+        self.forest = boost(Examples(parts[0].names, x, y, weights / weights.mean()), growth, rng)
 
     @cached_property
     def features(self) -> OutOfFold[Evidence]:
@@ -41,6 +41,11 @@ class SignedTrees(Saved):
 
     def score(self, sources: Ids, targets: Ids) -> Doubles:
         return self.features.apply(self.forest.score, sources, targets)
+
+    def contributions(self, sources: Ids, targets: Ids) -> tuple[float, dict[str, Doubles]]:
+        """The score before any feature, and what each adds."""
+        parts = self.features.apply(self.forest.contributions, sources, targets)
+        return self.forest.base, dict(zip(self.forest.names, parts.T, strict=True))
 
     def _examples(self, fold: int, budget: float, rng: np.random.Generator) -> Examples:
         """About `budget` of a fold's edges, favouring surprises, weighted to stand for all."""

@@ -1,4 +1,5 @@
 import pickle
+from itertools import pairwise
 
 import networkx as nx
 import numpy as np
@@ -17,7 +18,7 @@ def rows(graph):
 
 def test_ids_of_any_type_stay_distinct_and_unchanged():
     ids = [1, "1", (1, 2), 2**53, 2**53 + 1, 10**18, -5, 2**70, "NA", 1.5]
-    edges = [[u, v, 0.5] for u, v in zip(ids, ids[1:], strict=False)]
+    edges = [[u, v, 0.5] for u, v in pairwise(ids)]
     graph = fr.Graph(edges)
     assert list(graph.nodes) == ids
     assert rows(graph) == edges

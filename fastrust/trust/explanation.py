@@ -1,0 +1,63 @@
+"""Why a pair got its score."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._compute.contract import Bytes, Doubles, Ids
+from .._core.checks import check_count
+from ..graph.adjacency import Rows
+from ..graph.counting import list_shared
+from .glossary import phrase
+
+BASELINE = "baseline"
+_STATE_NAMES = np.array(["", "trust", "distrust", "unsigned"], object)
+#: The shared neighbours looked at for each one listed.
+_CANDIDATES = 10
+
+
+class Explanation(NamedTuple):
+    #: A row for each pair and a column for each feature, after "baseline". A row sums to its score.
+    contributions: pd.DataFrame
+    #: Shared neighbours, those tied by distrust first: the pair's row, the neighbour and the four
+    #: arcs, each "trust", "distrust", "unsigned" or "".
+    neighbors: pd.DataFrame
+
+    def summary(self, n_reasons: int = 3) -> pd.DataFrame:
+        """For each pair, its weightiest features with their effects, and its shared neighbours."""
+        parts = self.contributions.drop(columns=BASELINE)
+        values = parts.to_numpy()
+        order = np.argsort(-np.abs(values), axis=1, kind="stable")[:, :n_reasons]
+        table = pd.DataFrame(index=parts.index)
+        for rank, columns in enumerate(order.T, 1):
+            table[f"reason_{rank}"] = parts.columns.to_numpy()[columns]
+            table[f"effect_{rank}"] = values[np.arange(len(values)), columns]
+        listed = self.neighbors["neighbor"].map(str).groupby(self.neighbors["pair"]).agg("; ".join)
+        return table.assign(shared_neighbors=listed.reindex(table.index, fill_value=""))
+
+
+def contribution_table(baseline: float, parts: Mapping[str, Doubles]) -> pd.DataFrame:
+    table = pd.DataFrame({phrase(name): values for name, values in parts.items()})
+    table.insert(0, BASELINE, baseline)
+    return table
+
+
+def neighbor_table(
+    rows: Rows,
+    arc_states: Callable[[Ids, Ids], tuple[Bytes, Bytes]],
+    ids: Callable[[NDArray[np.integer]], pd.Series],
+    ends: tuple[Ids, Ids],
+    most: int,
+) -> pd.DataFrame:
+    check_count("max_neighbors", most, 0)
+    longest = int(np.minimum(*map(rows.degrees, ends)).max(initial=0))
+    pairs, shared = list_shared(rows, *ends, min(most * _CANDIDATES, longest))
+    states = np.array([state for end in ends for state in arc_states(end[pairs], shared)])
+    order = np.lexsort((-(_STATE_NAMES == "distrust")[states].sum(axis=0), pairs))
+    order = order[np.arange(len(pairs)) - np.searchsorted(pairs, pairs) < most]
+    names = ("source_to_neighbor", "neighbor_to_source", "target_to_neighbor", "neighbor_to_target")
+    arcs = dict(zip(names, _STATE_NAMES[states[:, order]], strict=True))
+    return pd.DataFrame({"pair": pairs[order], "neighbor": ids(shared[order]), **arcs})

@@ -1,0 +1,236 @@
+"""Tomorrow's ratings, from strictly earlier history."""
+
+import threading
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._compute import stage
+from .._compute.contract import Doubles, Ids
+from .._core.model import Model, Seed, all_or_nothing, make_rng
+from .._core.values import as_times
+from .._edge_learning.boosting import Examples, Growth, as_matrix, boost
+from .._edge_learning.forest import Forest
+from ..graph.events import Events
+from .base import chances_from, has_both_signs, require_both_signs, signs_from
+from .explanation import Explanation, contribution_table, neighbor_table
+from .history import History, time_span
+from .portable import sample_edges
+from .ranking import rank_accounts
+
+_GROWTH = Growth(n_trees=200, rate=0.05, n_leaves=16, feature_share=0.25)
+_MAX_ROWS = 150_000
+_CHUNK_PAIRS = 2**15
+#: Trees need this many signed events; before that, a forecast is the two accounts' standing.
+_FEWEST_ROWS = 100
+#: How stale a training row's history may be, in spans: about a day of a few years.
+_LAG = 1 / 1500
+#: The log-odds from which the kernel measures standing.
+_BASE = 2.0
+
+
+class _Moment(NamedTuple):
+    """What is known at some time."""
+
+    history: History
+    forest: Forest | None
+    n_events: int
+
+
+class TrustForecaster(Model):
+    """Boosted trees on what had happened before each rating. There is nothing to tune.
+
+    Times are numbers in any unit, or dates. Scores are the log-odds of trust. `directed`,
+    `bipartite` and `threshold` are as in `Graph`, and hold for later updates too.
+
+    Examples
+    --------
+    >>> from fastrust.datasets import make_signed_network
+    >>> events = make_signed_network(300, 3000, random_state=0)
+    >>> model = TrustForecaster(random_state=0).fit(events[:2500])
+    >>> model.update(events[2500:]).predict_proba([(1, 2)], time="1 March 2023").shape
+    (1, 2)
+    """
+
+    job = "trust"
+
+    def __init__(
+        self,
+        *,
+        directed: bool | None = None,
+        bipartite: bool = False,
+        threshold: float | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.directed = directed
+        self.bipartite = bipartite
+        self.threshold = threshold
+        self.random_state = random_state
+
+    @all_or_nothing
+    def fit(self, events: Any) -> Self:
+        """Learn from rows of source, target, weight and time, in any order and with repeats."""
+        if isinstance(events, Events):
+            self.events_ = events.head()
+        else:
+            self.events_ = Events(events, self.directed, self.bipartite, self.threshold)
+        require_both_signs(self.events_, "the history")
+        self.seed_ = int(make_rng(self.random_state).integers(2**31))
+        history, self.forest_, _ = self._learn(self.events_.n_edges)
+        self.span_, self.learnt_until_ = history.span, float(self.events_.times[-1])
+        self._moments["now"] = _Moment(history, self.forest_, 0)
+        return self
+
+    def update(self, events: Any) -> Self:
+        """Add events, all or none. The trees stay as they are; the history that they read grows.
+
+        Events older than the latest are put in their place, at the cost of one pass over it all.
+        """
+        self._require_fitted()
+        with self._lock:
+            now = self._moments.get("now")
+            self._moments.clear()  # first, so that an interruption leaves nothing stale
+            if self.events_.append(events) and now and now.history.has_room():
+                self._moments["now"] = now
+        return self
+
+    def decision_function(self, pairs: Any, time: Any = None) -> Doubles:
+        """The log-odds of trust at `time`, by default just after the latest event.
+
+        Nothing at or after `time` is used: for a time within the fitted history, trees are grown
+        afresh from what came before it.
+        """
+        ends = self._locate(pairs)
+        with self._lock:
+            return self._score(*self._moment(time), *ends)
+
+    def predict(self, pairs: Any, time: Any = None) -> NDArray[np.int64]:
+        """+1 for trust and -1 for distrust."""
+        return signs_from(self.decision_function(pairs, time))
+
+    def predict_proba(self, pairs: Any, time: Any = None) -> Doubles:
+        """The probabilities of distrust and of trust, a column each."""
+        return chances_from(self.decision_function(pairs, time))
+
+    def is_known(self, pairs: Any) -> NDArray[np.bool_]:
+        """False where an end was never seen, so that the answer rests on the other end alone."""
+        return np.maximum(*self._locate(pairs)) < self.events_.n_nodes
+
+    def explain(self, pairs: Any, time: Any = None, max_neighbors: int = 10) -> Explanation:
+        """What each feature adds to each pair's score, and the neighbours that the pair shares."""
+        ends = self._locate(pairs)
+        with self._lock:
+            (history, forest, _), at = self._moment(time)
+            columns = history.describe(*ends, np.full(len(ends[0]), at))
+            ids = self.events_.ids
+            neighbors = neighbor_table(history.rows, history.arc_states, ids, ends, max_neighbors)
+        if forest is None:
+            return Explanation(contribution_table(_BASE, _standing(columns)), neighbors)
+        parts = dict(zip(forest.names, forest.contributions(as_matrix(columns)).T, strict=True))
+        return Explanation(contribution_table(forest.base, parts), neighbors)
+
+    def rank_nodes(self, time: Any = None) -> pd.DataFrame:
+        """Accounts, most distrusted first: node, risk, and the ratings that each has received.
+
+        Risk is the chance that a typical recent rater distrusts the account at `time`. Of a
+        bipartite history, only the rated side is listed.
+        """
+        self._require_fitted()
+        with self._lock:
+            moment, at = self._moment(time)
+            log, past = self.events_, slice(moment.n_events)
+            raters, ratees, signs = log.sources[past], log.targets[past], log.signs[past]
+            if not len(raters):
+                raise ValueError("nothing had happened by that time")
+            recent = raters[-len(raters) // 10 :]
+            accounts = np.unique(ratees if log.bipartite else np.r_[raters, ratees])
+            if not log.directed and not log.bipartite:
+                ratees, signs = np.r_[ratees, raters], np.tile(signs, 2)
+            return rank_accounts(
+                lambda *ends: self._score(moment, at, *ends),
+                accounts,
+                log.ids(accounts),
+                recent,
+                ratees,
+                signs,
+            )
+
+    def _locate(self, pairs: Any) -> tuple[Ids, Ids]:
+        self._require_fitted()
+        return self.events_.locate(pairs)
+
+    def _learn(self, n_events: int) -> _Moment:
+        """Trees on the first `n_events`. They depend on nothing else but the seed."""
+        log, rng = self.events_, np.random.default_rng(self.seed_)
+        times, signs = log.times[:n_events], log.signs[:n_events]
+        history = History(log, time_span(times))
+        rows = sample_edges(np.flatnonzero(signs), _MAX_ROWS, rng)
+        if len(rows) < _FEWEST_ROWS or not has_both_signs(signs[rows]):
+            return _Moment(history, None, n_events)
+        at = _training_times(times[rows], _LAG * history.span)
+        visible = np.maximum.accumulate(np.searchsorted(times, at))
+        chunks = np.array_split(np.arange(len(rows)), len(rows) // _CHUNK_PAIRS + 1)
+        parts = []
+        with stage("replaying history", len(chunks)) as advance:
+            for chunk in chunks:
+                ends = log.sources[rows[chunk]], log.targets[rows[chunk]]
+                columns = history.describe(*ends, at[chunk], visible[chunk])
+                parts.append(as_matrix(columns))
+                advance()
+        examples = Examples(
+            list(columns), np.concatenate(parts), signs[rows] > 0, np.ones(len(rows))
+        )
+        return _Moment(history, boost(examples, _GROWTH, rng), n_events)
+
+    def _moment(self, time: Any) -> tuple[_Moment, float]:
+        """What is known just before `time`, and that time as a number."""
+        log = self.events_
+        if np.ndim(time):
+            raise TypeError("time must be one number or date, for all the pairs")
+        at = np.nextafter(log.times[-1], np.inf) if time is None else as_times(pd.Series([time]))[0]
+        n_events = int(np.searchsorted(log.times, at))
+        if at <= self.learnt_until_:
+            if "past" not in self._moments or self._moments["past"].n_events != n_events:
+                self._moments["past"] = self._learn(n_events)
+            moment = self._moments["past"]
+        else:
+            kept = self._moments.get("now")
+            is_usable = kept is not None and kept.n_events <= n_events
+            history = kept.history if kept and is_usable else History(log, self.span_)
+            moment = self._moments["now"] = _Moment(history, self.forest_, n_events)
+        moment.history.advance(n_events)
+        return moment, float(at)
+
+    def _score(self, moment: _Moment, at: float, sources: Ids, targets: Ids) -> Doubles:
+        scores = np.empty(len(sources))
+        for first in range(0, len(sources), _CHUNK_PAIRS):
+            chunk = slice(first, first + _CHUNK_PAIRS)
+            columns = moment.history.describe(
+                sources[chunk], targets[chunk], np.full(len(scores[chunk]), at)
+            )
+            if moment.forest is None:
+                scores[chunk] = _BASE + sum(_standing(columns).values())
+            else:
+                scores[chunk] = moment.forest.score(as_matrix(columns))
+        return scores
+
+    @cached_property
+    def _moments(self) -> dict[str, _Moment]:
+        return {}
+
+    @cached_property
+    def _lock(self) -> threading.Lock:
+        return threading.Lock()
+
+
+def _training_times(times: Doubles, step: float) -> Doubles:
+    """Forecasts are often made in batches, so every other step is described from its start."""
+    steps = (times - times[0]) // step
+    return np.minimum(times, np.where(steps % 2, times[0] + steps * step, times))
+
+
+def _standing(columns: dict[str, Doubles]) -> dict[str, Doubles]:
+    return {name: columns[name] for name in ("source_standing_given", "target_standing_received")}

@@ -1,0 +1,110 @@
+"""Running tallies of a history, and the features that they give a pair."""
+
+import numpy as np
+
+from .._compute import even_blocks, kernels
+from .._compute.contract import Bytes, Counts, Doubles, Ids
+from ..graph.adjacency import Rows
+from ..graph.events import Events
+from ..graph.motifs import EMBEDDEDNESS, SIGNED, MotifTable
+from ..graph.view import SIGN_BY_STATE, Columns
+from .evidence import triad_shares
+
+# The layout of csrc/history/replay.hpp. Half-lives are shares of the history's span.
+_HALF_LIVES = {"just_now": 1 / 2048, "lately": 1 / 256, "this_season": 1 / 16}
+_TALLIES = (
+    *("ratings", "trust", "distrust", "rating_total", "last_rating", "recent_mood", "standing"),
+    *("certainty", "time_since_first", "time_since_last"),
+    *(f"{sign}_{span}" for span in _HALF_LIVES for sign in ("trust", "distrust")),
+)
+_SIDES = [(end, way) for end in ("source", "target") for way in ("given", "received")]
+_ARC = ("sign", "trusts", "distrusts", "rating", "age")
+_TRIADS = MotifTable.of(EMBEDDEDNESS | SIGNED)
+_NAMES = [
+    *(f"{end}_{tally}_{way}" for end, way in _SIDES for tally in _TALLIES),
+    *(f"{arc}_{field}" for arc in ("previous", "reverse") for field in _ARC),
+    *_TRIADS.names,
+]
+#: The age, in spans, of what has never happened.
+_NEVER = 1e6
+_STEP_EVENTS = 2**17
+
+
+def time_span(times: Doubles) -> float:
+    """The unit in which features measure time: how long the bulk of a history took."""
+    early, late = np.quantile(times, [0.02, 0.98]) if len(times) else (0, 0)
+    return float(late - early) or 1.0
+
+
+class History:
+    """The tallies after the first so many events of a log. It only moves forward."""
+
+    def __init__(self, events: Events, span: float) -> None:
+        self.events, self.span = events, span
+        # Twice what is needed, so that starting afresh is rare. Untouched zeros cost no memory.
+        self.max_events, n_rows = 2 * events.n_edges + 1024, 2 * events.n_nodes + 1024
+        self.strengths = np.zeros(self.max_events)
+        self.tallies = np.zeros((2 * n_rows, len(_TALLIES)))
+        self.arcs = np.zeros((2 * self.max_events, len(_ARC)))
+        neighbors, self.slot_arcs = np.zeros((2, 8 * self.max_events), np.int32)
+        starts, ends = np.zeros((2, n_rows), np.int64)
+        self.rows = Rows(starts, ends, neighbors)
+        self.table = np.zeros((1 << (3 * self.max_events // 2).bit_length(), 2), np.int64)
+        self.used = np.zeros(3, np.int64)
+        self.fading = np.log(2) / (span * np.array(list(_HALF_LIVES.values())))
+
+    def has_room(self) -> bool:
+        return self.events.n_edges <= self.max_events and self.events.n_nodes < len(
+            self.rows.starts
+        )
+
+    def advance(self, n_events: int) -> None:
+        """Take in the events up to `n_events`, in steps that let Ctrl-C through."""
+        nobody = np.array([self.events.n_nodes], np.int32)
+        for stop in even_blocks(n_events, _STEP_EVENTS)[self.used[0] // _STEP_EVENTS + 1 :]:
+            if stop > self.used[0]:
+                self._replay(nobody, nobody, np.zeros(1), np.array([stop]))
+
+    def describe(
+        self, sources: Ids, targets: Ids, times: Doubles, visible: Counts | None = None
+    ) -> Columns:
+        """Features at `times`, each after its number of `visible` events, or as things stand."""
+        raw = self._replay(sources, targets, times, visible)
+        columns = dict(zip(_NAMES, np.ascontiguousarray(raw.T), strict=True))
+        for name, values in columns.items():
+            if "time_since" in name or name.endswith("_age"):
+                columns[name] = np.minimum(values / self.span, _NEVER)
+        for name in ("previous_sign", "reverse_sign"):
+            columns[name] = SIGN_BY_STATE[columns[name].astype(int)]
+        for end, way in _SIDES:
+            for span in ("", "_lately", "_this_season"):
+                trust, distrust = (columns[f"{end}_{x}{span}_{way}"] for x in ("trust", "distrust"))
+                columns[f"{end}_trust_share{span}_{way}"] = (trust + 0.4) / (trust + distrust + 0.5)
+            total = columns.pop(f"{end}_rating_total_{way}")
+            columns[f"{end}_mean_rating_{way}"] = total / (columns[f"{end}_ratings_{way}"] + 1)
+        standings = columns["source_standing_given"] + columns["target_standing_received"]
+        return columns | {"expected_trust": standings} | triad_shares(columns)
+
+    def arc_states(self, sources: Ids, targets: Ids) -> tuple[Bytes, Bytes]:
+        """The state of each pair's own arc, and of its reverse arc."""
+        raw = self._replay(sources, targets, np.zeros(len(sources)), None)
+        own, reverse = (raw[:, _NAMES.index(f"{arc}_sign")] for arc in ("previous", "reverse"))
+        return own.astype(np.uint8), reverse.astype(np.uint8)
+
+    def _replay(
+        self, sources: Ids, targets: Ids, times: Doubles, visible: Counts | None
+    ) -> Doubles:
+        events = self.events
+        if visible is None:
+            visible = np.zeros(len(sources), np.int64)
+        fresh = slice(self.used[0], visible.max(initial=0))
+        self.strengths[fresh] = np.nan_to_num(events.weights[fresh] - events.threshold)
+        features = np.zeros((len(sources), len(_NAMES)))
+        for start in range(0, len(sources), 4096):
+            kernels.replay(
+                events.sources, events.targets, self.strengths, events.times, not events.directed,
+                self.tallies, self.arcs, *self.rows, self.slot_arcs, self.table, self.used,
+                self.fading, _TRIADS.table, sources, targets, times, visible, features, start,
+                min(start + 4096, len(sources)),
+            )  # fmt: skip
+        return features

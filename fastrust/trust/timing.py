@@ -1,0 +1,60 @@
+"""When accounts were active. Ratings that fall in the same spell tend to agree."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._compute.contract import Doubles, Ids
+from ..graph.measures import ratio
+from ..graph.view import Columns
+
+#: Times run from 0 to 1; this stands for a time that an account does not have.
+_NEVER = 9.0
+
+
+class Timing:
+    """Describes a pair by the times of its ends' other ratings. Its own time is not needed."""
+
+    def __init__(
+        self, raters: Ids, ratees: Ids, trusts: NDArray[np.bool_], times: Doubles, n_rows: int
+    ) -> None:
+        timed = ~np.isnan(times)
+        raters, ratees, trusts, times = raters[timed], ratees[timed], trusts[timed], times[timed]
+        if len(times):
+            times = ratio(times - times.min(), np.ptp(times))
+
+        def mean_time(ends: Ids, among: NDArray[np.bool_] | slice, default: float) -> Doubles:
+            counts = np.bincount(ends[among], minlength=n_rows)
+            totals = np.bincount(ends[among], times[among], n_rows)
+            return np.where(counts > 0, ratio(totals, counts), default)
+
+        # By way: the mean time of all ratings, of trust, and of distrust.
+        self.given, self.received = (
+            [
+                mean_time(ends, *case)
+                for case in ((slice(None), 0.5), (trusts, _NEVER), (~trusts, _NEVER))
+            ]
+            for ends in (raters, ratees)
+        )
+        self.first, self.last = np.full(n_rows, _NEVER), np.full(n_rows, -_NEVER)
+        for ends in (raters, ratees):
+            np.minimum.at(self.first, ends, times)
+            np.maximum.at(self.last, ends, times)
+
+    def describe(self, sources: Ids, targets: Ids) -> Columns:
+        rated_at, *given = (times[sources] for times in self.given)
+        was_rated_at, *received = (times[targets] for times in self.received)
+        from_trust, from_distrust = (np.abs(rated_at - times) for times in received)
+        to_trust, to_distrust = (np.abs(was_rated_at - times) for times in given)
+        return {
+            "source_era": rated_at,
+            "target_era": was_rated_at,
+            "era_gap": rated_at - was_rated_at,
+            "source_joined_after_target_left": self.first[sources] - self.last[targets],
+            "target_joined_after_source_left": self.first[targets] - self.last[sources],
+            "source_active_span": self.last[sources] - self.first[sources],
+            "target_active_span": self.last[targets] - self.first[targets],
+            "time_from_targets_trusted_spell": from_trust,
+            "time_from_targets_distrusted_spell": from_distrust,
+            "nearer_targets_trusted_spell": from_distrust - from_trust,
+            "nearer_sources_trusting_spell": to_distrust - to_trust,
+        }
