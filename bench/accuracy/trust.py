@@ -102,18 +102,21 @@ def forecast(seeds=SEEDS):
 
 
 def ranking(seeds=SEEDS):
-    """AUC of a ranking made at 80% of the history, for being distrusted later, if rated later"""
+    """AUC of a ranking made at 80% of the history, among the accounts that are rated later"""
     runs = []
     for name, seed in product(TIMED, seeds):
         past, days = fr.evaluation.split_events(events(name))
-        distrusted = pd.concat(days).groupby("target").sign.min() < 0
         for model, data in ((fr.TrustForecaster, past), (fr.TrustPredictor, past.to_graph())):
-            ranks = model(random_state=seed).fit(data).rank_nodes().set_index("node")
-            ranks = ranks.join(distrusted, how="inner")
+            ranks = model(random_state=seed).fit(data).rank_nodes()
+            later = pd.concat(days).merge(ranks, left_on="target", right_on="node")
+            once = 1 / later.groupby("node").sign.transform("size")  # accounts weigh the same
+            ever = later.groupby("node").sign.transform("min")
             for label, column in ((model.__name__, "risk"), ("plain share", "distrust_share")):
-                runs.append((name, label, roc_auc_score(ranks.sign, ranks[column])))
-    table = pd.DataFrame(runs, columns=["network", "ranking", "auc"])
-    return table.pivot_table("auc", "network", "ranking")
+                for event, signs in (("a later rating distrusts", later.sign), ("any does", ever)):
+                    auc = roc_auc_score(signs < 0, later[column], sample_weight=once)
+                    runs.append((event, name, label, auc))
+    table = pd.DataFrame(runs, columns=["event", "network", "ranking", "auc"])
+    return table.pivot_table("auc", ["event", "network"], "ranking")
 
 
 TABLES = {

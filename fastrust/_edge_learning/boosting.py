@@ -19,6 +19,8 @@ _PATIENCE = 15
 _HELD_OUT_SHARE = 0.15
 #: With more rows than this, the held-out ones would add too little to grow the trees again.
 _PLENTY = 50_000
+#: With fewer rows than this, random split points do better than the best-looking ones.
+_FEW = 5_000
 
 
 class Growth(NamedTuple):
@@ -77,7 +79,8 @@ def grow(
         "num_leaves": growth.n_leaves,
         "feature_fraction": growth.feature_share,
         "lambda_l2": growth.ridge,
-        "min_data_in_leaf": int(np.clip(n_rows // 20, 3, growth.leaf_rows)),
+        "min_data_in_leaf": int(np.clip(n_rows // 100, 3, growth.leaf_rows)),
+        "extra_trees": n_rows < _FEW,
         "max_bin": 63,
         "bin_construct_sample_cnt": 30_000,
         "use_missing": False,

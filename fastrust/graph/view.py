@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from .._compute.contract import Bytes, Doubles, Ids
@@ -57,6 +58,16 @@ class View:
             self.adjacency, self.codes, sources, targets, motifs, self._inverse_degrees
         )
         return dict(zip(motifs.names, counts.T, strict=True)) | {"resource_allocation": sums[:, 0]}
+
+    def neighbor_sums(self, values: Doubles) -> tuple[Doubles, Doubles]:
+        """For each node, the rows of `values` summed over its out-neighbours and in-neighbours."""
+        starts, ends, neighbors = self.adjacency.rows
+        layout = neighbors, np.append(starts, ends[-1]).astype(neighbors.dtype)
+        outgoing, incoming = (
+            sp.csr_array((states.astype(bool), *layout), (len(values),) * 2) @ values
+            for states in (self.codes & 3, self.codes >> 2)
+        )
+        return outgoing, incoming
 
     @cached_property
     def _inverse_degrees(self) -> Doubles:

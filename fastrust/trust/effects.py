@@ -50,12 +50,6 @@ class Effects:
         residuals = (trusts - expit(self.logits(raters, ratees))).astype(np.float32)
         self.given = _Side.of(raters, ratees, residuals, n_rows)
         self.received = _Side.of(ratees, raters, residuals, n_rows)
-        self.mean_ratee = np.bincount(raters, self.ratee[ratees], n_rows) / (
-            np.diff(self.given.offsets) + 1
-        )
-        self.mean_rater = np.bincount(ratees, self.rater[raters], n_rows) / (
-            np.diff(self.received.offsets) + 1
-        )
 
     def logits(self, sources: Ids, targets: Ids) -> Doubles:
         return self.base + self.rater.take(sources) + self.ratee.take(targets)
@@ -67,8 +61,6 @@ class Effects:
             "target_reputation": self.ratee[targets],
             "source_reputation": self.ratee[sources],
             "target_generosity": self.rater[targets],
-            "source_ratees_reputation": self.mean_ratee[sources],
-            "target_raters_generosity": self.mean_rater[targets],
             **_opinions("raters", self.given, self.received, sources, targets),
             **_opinions("ratees", self.received, self.given, targets, sources),
         }

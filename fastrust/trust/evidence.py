@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from .._compute.contract import Doubles, Ids
 from ..graph import Graph
+from ..graph.adjacency import ABSENT
 from ..graph.features import degree_features, signed_degrees
 from ..graph.motifs import EMBEDDEDNESS, SIGNED, MotifTable
 from ..graph.view import Columns, View
@@ -31,6 +32,8 @@ class Evidence:
         n_rows = graph.n_nodes + 1
         trusts = graph.signs.take(rated) > 0
         self.effects = Effects(raters, ratees, trusts, n_rows)
+        self.standings = np.column_stack([self.effects.ratee, self.effects.rater])
+        self.company = self.view.neighbor_sums(self.standings)
         self.timing = None
         if graph.times is not None and not np.isnan(graph.times).all():
             self.timing = Timing(raters, ratees, trusts, graph.times[rated], n_rows)
@@ -52,9 +55,29 @@ class Evidence:
             **signed,
             **_trust_shares(signed),
             **self.effects.describe(sources, targets),
+            **self._company(sources, targets),
             **self._grades(sources, targets),
             **(self.timing.describe(sources, targets) if self.timing else {}),
         }
+
+    def _company(self, sources: Ids, targets: Ids) -> Columns:
+        """The mean standing of each end's other contacts. It spreads along unsigned edges too."""
+        has_own_arc = self.view.arc_states(sources, targets)[0] != ABSENT
+        columns = {}
+        for end, nodes, others, own_way in (
+            ("source", sources, targets, "out"),
+            ("target", targets, sources, "in"),
+        ):
+            for contacts, way, sums in zip(
+                ("ratees", "raters"), ("out", "in"), self.company, strict=True
+            ):
+                own = has_own_arc & (way == own_way or not self.graph.directed)
+                count = self.view.counts[f"{way}_degree"][nodes] - own + 1
+                means = (sums[nodes] - self.standings[others] * own[:, None]) / count[:, None]
+                columns[f"{end}_{contacts}_reputation"], columns[f"{end}_{contacts}_generosity"] = (
+                    means.T
+                )
+        return columns
 
     def _strengths(self, edges: NDArray[np.integer]) -> Doubles:
         assert self.graph.weights is not None

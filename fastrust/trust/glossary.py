@@ -28,8 +28,6 @@ _PHRASES = {
     "reverse_sign": "whether target trusts source",
     "reverse_rating": "target's rating of source",
     "expected_trust": "source's generosity plus target's reputation",
-    "source_ratees_reputation": "reputation of those whom source rates",
-    "target_raters_generosity": "generosity of target's raters",
     "agreeing_raters_vote": "vote on target by raters who agree with source",
     "agreeing_raters_opinion": "mean view of target by raters who agree with source",
     "similar_raters_opinion": "view of target by raters in source's circles",
@@ -51,6 +49,10 @@ _OF_AN_END = {
     "returned_share": "share of ratings returned",
     "out_share": "ratings given against received",
     "relative_embeddedness": "shared contacts against its usual",
+    "ratees_reputation": "reputation of those it rates",
+    "ratees_generosity": "generosity of those it rates",
+    "raters_reputation": "reputation of its raters",
+    "raters_generosity": "generosity of its raters",
     "era": "time of main activity",
 }
 
