@@ -48,3 +48,21 @@ def test_fit(race, real_data, note, contender):
     auc = roc_auc_score(hidden.sign, scores)
     note(f"{work}: AUC {auc:.4f} by {contender}")
     assert auc > (0.975 if contender in ("cpp", "numba") else 0.9)
+
+
+@pytest.mark.parametrize("contender", ["cpp", "numba"])
+@pytest.mark.parametrize("n_events", [20_000, 2_000_000])
+def test_one_update_and_forecast(race, n_events, contender):
+    """The cost follows the two accounts' degrees, so it should not differ with the history."""
+    events = fr.datasets.make_signed_network(n_events // 10, n_events + 100, random_state=0)
+    with fr.config_context(backend=contender):
+        model = fr.TrustForecaster(random_state=0).fit(events[:n_events])
+    later = iter(events[n_events:].to_numpy()[:, None])
+
+    def step():
+        row = next(later)
+        return model.update(row).predict_proba(row[:, :2])
+
+    work = f"TrustForecaster, one update and one forecast after {n_events:,} events"
+    assert race(work, contender, step, rounds=50).sum() == pytest.approx(1)
+    assert model.events_.n_edges > n_events

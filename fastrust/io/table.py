@@ -23,6 +23,7 @@ from .._core.tables import ColumnChoice, Role, find_columns, plain_name
 from .layout import COMMENT, Layout, find_layout
 
 _HEAD = re.compile(r"(?:.*\n?){1,300}")
+_WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,14})\.0+ *")
 _PREAMBLE = re.compile(r"(?:[ \t]*(?:[#%].*)?\n)*")
 
 
@@ -192,8 +193,12 @@ def _parse(
 
 def _settle_ids(frame: pd.DataFrame, labels: list[Hashable]) -> None:
     """Trim the ids, and make them integers if nothing is lost. Blank ones stay blank."""
-    if not labels:
+    if not labels or frame.empty:
         return
+    for label in labels:  # a column that passed through floats has .0 after every id
+        column = frame[label]
+        if all(_WHOLE_FLOAT.fullmatch(str(text)) for text in column.to_numpy()):
+            frame[label] = column.str.partition(".")[0].astype(object)
     codes, distinct = pd.factorize(np.concatenate([frame[label].to_numpy() for label in labels]))
     spellings = [text.strip() for text in distinct]
     if codes.size and codes.min() >= 0 and all(map(PLAIN_INTEGER.fullmatch, spellings)):

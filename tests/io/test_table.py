@@ -20,6 +20,7 @@ FORMS = {
     "padded": "  1   2 0.5 \n  2   3  -1\n  3   1   2\n",
     "spaces after commas": "from , to , sign\n1 , 2 , 0.5\n2 , 3 , -1\n3 , 1 , +2\n",
     "quoted": '"from","to","sign"\n"1","2","0.5"\n"2","3","-1"\n"3","1","2"\n',
+    "ids saved as floats": "1.0,2,0.5\n2.0,3,-1\n3.0,1,2\n",
     "pipes": "1|2|0.5\n2|3|-1\n3|1|2\n",
     "double colons": "1::2::0.5\n2::3::-1\n3::1::2\n",
     "snap": "# Nodes: 3\n# FromNodeId\tToNodeId\tSign\n1\t2\t0.5\n# more\n2\t3\t-1\n3\t1\t2\n",
