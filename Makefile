@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 BUILD_INPUTS := pyproject.toml setup.py $(shell find csrc -type f)
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+export FASTRUST_DATA := $(abspath $(FASTRUST_DATA))
 
-.PHONY: demo test lint bench accuracy clean
+.PHONY: demo test lint sanitize bench accuracy clean
 
 demo: $(VENV)/.package
 	$(BIN)/fastrust demo
@@ -16,6 +18,18 @@ lint: $(VENV)/.package $(VENV)/.extra-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# A separate copy, so that the instrumented modules never replace the real ones.
+sanitize: $(VENV)/.package $(VENV)/.extra-test
+	rm -rf build/sanitize && mkdir -p build/sanitize
+	cp -R csrc examples fastrust tests *.py pyproject.toml README.md build/sanitize
+	rm -f build/sanitize/fastrust/_compute/native/*.so
+	$(BIN)/python -m pip install --quiet --upgrade setuptools pybind11
+	cd build/sanitize && CXXFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
+		$(abspath $(BIN))/python setup.py --quiet build_ext --inplace
+	cd build/sanitize && CI=true ASAN_OPTIONS=detect_leaks=0 OMP_WAIT_POLICY=passive \
+		LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+		$(abspath $(BIN))/python -m pytest -q -n 2 -k "not numba" tests $(ARGS)
 
 # These variables would hold NumPy and the peers to a slower BLAS kernel.
 bench: $(VENV)/.package $(VENV)/.extra-bench

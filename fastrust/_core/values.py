@@ -78,33 +78,47 @@ def as_times(
 
 def _dates(column: pd.Series, dayfirst: bool | None) -> pd.Series:
     codes, text = _spellings(column)
-    dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-    numeric = text.fillna("").str.match(_DAY_AND_MONTH).to_numpy(bool)
+    filled = text.fillna("")
+    numeric = filled.str.match(_DAY_AND_MONTH).to_numpy(bool)
     if numeric.any():
-        parts = text[numeric].str.extract(r"(\d+)\D(\d+)").astype(int)
-        if dayfirst is None:
-            dayfirst = bool((parts[0] > 12).any())
-            if not dayfirst and not (parts[1] > 12).any() and (parts[0] != parts[1]).any():
-                problem = "may be day or month first: set dayfirst= (--dayfirst or --monthfirst)"
-                _refuse(column, numeric[codes], "date", problem)
-        # pandas would quietly swap day and month in a row that fits only the other order.
-        misfit = numeric.copy()
-        misfit[numeric] = parts[int(dayfirst)] > 12
-        if misfit.any():
-            _refuse(column, misfit[codes], "date", f"is not {'day' if dayfirst else 'month'} first")
-    others = (dates.isna() & text.notna()).to_numpy()
+        dayfirst = _settle_order(column, codes, text.where(numeric), dayfirst)
+    # pandas 2 lends one row's zone to the next row that has none, so the two kinds go apart.
+    zoned = filled.str.contains(r":\d\d\S*? ?(?:Z|[+-]\d\d:?\d*)$").to_numpy(bool)
     # Without a year, or with nothing but digits, the parser would fill the gaps from today.
-    dated = text.fillna("").str.contains(r"\d{4}\D|\D\d{4}|\d+[-/. ]\w+[-/. ]\d\d").to_numpy(bool)
-    for rows, day_first in ((others & numeric, dayfirst), (others & dated & ~numeric, False)):
-        if rows.any():
+    dated = filled.str.contains(r"\d{4}\D|\D\d{4}|\d+[-/. ]\w+[-/. ]\d\d").to_numpy(bool)
+    dates = pd.Series(pd.NaT, text.index, "datetime64[us, UTC]")
+    for kind, form, day_first in (
+        (dated & zoned, "ISO8601", False),
+        (dated & ~zoned, "ISO8601", False),
+        (numeric, "mixed", dayfirst),
+        (dated & ~numeric, "mixed", False),
+    ):
+        if (rows := kind & dates.isna()).any():
             with warnings.catch_warnings(action="ignore"):
                 parsed = pd.to_datetime(
-                    text.where(rows), format="mixed", dayfirst=day_first, errors="coerce", utc=True
+                    text[rows], format=form, dayfirst=day_first, errors="coerce", utc=True
                 )
-            dates = dates.dt.as_unit("us").where(~rows, parsed.dt.as_unit("us"))
+            dates[rows] = parsed.dt.as_unit("us")
     if (unread := (dates.isna() & text.notna()).to_numpy()).any():
         _refuse(column, unread[codes], "time", "is not a date")
     return dates.take(codes).set_axis(column.index)
+
+
+def _settle_order(
+    column: pd.Series, codes: NDArray[np.intp], text: pd.Series, dayfirst: bool | None
+) -> bool:
+    """Whether dates such as 01/02/2024 are day first. `text` holds those, and NaN for the rest."""
+    first, second = text.str.extract(r"(\d+)\D(\d+)").astype(float).to_numpy().T
+    if dayfirst is None:
+        dayfirst = bool((first > 12).any())
+        differ = np.abs(first - second) > 0
+        if not dayfirst and not (second > 12).any() and differ.any():
+            problem = "may be day or month first: read it with dayfirst= (--dayfirst, --monthfirst)"
+            _refuse(column, differ[codes], "date", problem)
+    # pandas would quietly swap day and month in a row that fits only the other order.
+    if (misfit := (second if dayfirst else first) > 12).any():
+        _refuse(column, misfit[codes], "date", f"is not {'day' if dayfirst else 'month'} first")
+    return dayfirst
 
 
 def _refuse(column: pd.Series, bad: NDArray[Any], what: str, problem: str) -> NoReturn:

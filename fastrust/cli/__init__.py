@@ -25,6 +25,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         if not hasattr(error, "format_message"):  # typer does not export its usage errors' base
             raise
-        cause = error.format_message()
+        cause = f"{error.format_message()} See --help."
     print("fastrust:", "".join(c if c.isprintable() else " " for c in cause), file=sys.stderr)
     return 2

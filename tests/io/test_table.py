@@ -3,9 +3,12 @@ import gzip
 import lzma
 import zipfile
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import fastrust as fr
+from fastrust.io.output import write_table
 
 pytestmark = pytest.mark.one_backend
 
@@ -184,3 +187,28 @@ def test_public_files(real_data, name, nodes, rows_read, directed):
     graph = fr.read_graph(real_data(name))
     assert (graph.n_nodes, graph.directed) == (nodes, directed)
     assert graph.n_edges + graph.n_merged + graph.n_loops == rows_read
+
+
+def test_a_mangled_file_is_read_or_refused_but_never_crashes(file):
+    rng = np.random.default_rng(0)
+    seeds = [*FORMS.values(), "from,to,sign,date\na,b,1,13/01/2020\nb,c,-1,2020-01-02T10:00Z\n"]
+    scraps = [*',;|:\t\n\r "#%-.0e\0é', "::", "NA", "1e999", "9" * 30, "from", "sep=", '""']
+    refused = 0
+    for _ in range(600):
+        text = seeds[rng.integers(len(seeds))]
+        for at in rng.integers(len(text), size=rng.integers(1, 5)):
+            text = text[:at] + scraps[rng.integers(len(scraps))] + text[at + rng.integers(3) :]
+        try:
+            assert fr.read_graph(file(text)).n_nodes > 0
+        except ValueError as error:
+            assert "edges.csv: " in str(error)
+            refused += 1
+    assert 50 < refused < 550
+
+
+def test_parquet_in_and_out(tmp_path):
+    pytest.importorskip("pyarrow")
+    table = pd.DataFrame({"To": ["7", "=1+1"], "From": ["007", "7"], "sign": [1, None]})
+    write_table(table, tmp_path / "e.parquet")
+    graph = fr.read_graph(tmp_path / "e.parquet")
+    assert (list(graph.nodes), graph.signs.tolist()) == (["007", "7", "=1+1"], [1, 0])
