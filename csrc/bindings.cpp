@@ -5,6 +5,7 @@
 #include "dense/exports.hpp"
 #include "history/exports.hpp"
 #include "graph/exports.hpp"
+#include "factors/exports.hpp"
 
 namespace py = pybind11;
 
@@ -74,4 +75,5 @@ PYBIND11_MODULE(FASTRUST_MODULE, module) {
   fastrust::history::export_kernels(bind);
   fastrust::dense::export_kernels(bind);
   fastrust::graph::export_kernels(bind);
+  fastrust::factors::export_kernels(bind);
 }

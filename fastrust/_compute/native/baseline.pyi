@@ -1,4 +1,5 @@
 from ..contract.dense import *
+from ..contract.factors import *
 from ..contract.graph import *
 from ..contract.history import *
 
