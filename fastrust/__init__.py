@@ -17,9 +17,16 @@ if TYPE_CHECKING:
     from .graph.events import Events as Events
     from .io.edges import read_edges as read_edges
     from .io.edges import read_graph as read_graph
+    from .io.ratings import read_ratings as read_ratings
     from .learners.elm import ELMClassifier as ELMClassifier
     from .learners.elm import ELMRegressor as ELMRegressor
     from .learners.tri_training import TriTrainingClassifier as TriTrainingClassifier
+    from .ratings.als import ALS as ALS
+    from .ratings.cmf import CMF as CMF
+    from .ratings.nlf import NLF as NLF
+    from .ratings.predictor import RatingPredictor as RatingPredictor
+    from .ratings.tlnnlf import MLF as MLF
+    from .ratings.tlnnlf import TLNNLF as TLNNLF
     from .trust.classifier import TrustClassifier as TrustClassifier
     from .trust.elm_tri_training import ELMTriTraining as ELMTriTraining
     from .trust.forecaster import TrustForecaster as TrustForecaster
@@ -45,6 +52,13 @@ _HOMES = {
     "TriTrainingClassifier": "learners.tri_training",
     "ELMTriTraining": "trust.elm_tri_training",
     "TrustPredictor": "trust.predictor",
+    "read_ratings": "io.ratings",
+    "ALS": "ratings.als",
+    "CMF": "ratings.cmf",
+    "MLF": "ratings.tlnnlf",
+    "NLF": "ratings.nlf",
+    "RatingPredictor": "ratings.predictor",
+    "TLNNLF": "ratings.tlnnlf",
 }
 __all__ = [*_SUBPACKAGES, *_HOMES]
 

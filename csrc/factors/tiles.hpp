@@ -52,14 +52,24 @@ inline void product_rows(Index rows, Operand a, Operand b, Index depth, Floats* 
   product_tile<kRows, kVectors, kAdd>(a, b, depth, out, out_stride);
 }
 
+// Lanes of a, and of b numbered after them.
+template <int... kFrom>
+inline Floats shuffle(Floats a, Floats b) {
+#if defined(__clang__)
+  return __builtin_shufflevector(a, b, kFrom...);
+#else
+  return __builtin_shuffle(a, b, simd::Vec<std::int32_t>{kFrom...});
+#endif
+}
+
 template <int kStep, int... kLane>
 inline void swap_blocks(Floats& a, Floats& b, std::integer_sequence<int, kLane...>) {
-  const Floats low{(kLane & kStep ? b[kLane ^ kStep] : a[kLane])...};
-  b = Floats{(kLane & kStep ? b[kLane] : a[kLane ^ kStep])...};
+  const Floats low = shuffle<(kLane & kStep ? kLanes + kLane - kStep : kLane)...>(a, b);
+  b = shuffle<(kLane & kStep ? kLanes + kLane : kLane + kStep)...>(a, b);
   a = low;
 }
 
-// Swaps the off-diagonal blocks at every scale. Compilers turn each swap into two shuffles.
+// Swaps the off-diagonal blocks at every scale.
 template <int kStep = kLanes / 2>
 inline void transpose(Floats (&square)[kLanes]) {
 #pragma GCC unroll 16

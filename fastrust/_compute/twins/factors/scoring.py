@@ -5,7 +5,7 @@ import numpy as np
 from ...contract import Counts, Ids, Singles
 from .._jit import helper, twin
 
-_PANEL, _GROUP, _RUN = 128, 48, 32
+_PANEL, _GROUP, _RUNS = 128, 96, 4
 
 
 @helper
@@ -67,6 +67,7 @@ def top_items(
 ) -> None:
     depth, k = queries.shape[1], items.shape[1]
     tile = np.empty((_GROUP, _PANEL), np.float32)
+    length = panels.shape[1] // _RUNS  # not a constant, which LLVM would unroll into scalars
     items[start:stop].fill(-1)
     scores[start:stop].fill(-np.inf)
     for first in range(start, stop, _GROUP):
@@ -82,13 +83,13 @@ def top_items(
                     at += 1
                 cursors[member] = at
                 worst = scores[query, 0]
-                for run in range(_PANEL // _RUN):
+                for run in range(_RUNS):
                     any_above = False
-                    for step in range(_RUN):
-                        any_above |= tile[member, np.uint32(run * _RUN + step)] > worst
+                    for step in range(length):
+                        any_above |= tile[member, np.uint64(run * length + step)] > worst
                     if not any_above:
                         continue
-                    for place in range(run * _RUN, (run + 1) * _RUN):
+                    for place in range(run * length, (run + 1) * length):
                         score, item = tile[member, np.uint32(place)], panel * _PANEL + place
                         if score > worst and score > 0 and len(gate_items):
                             stars = _predict_pair(gate_queries, query, gate_items, item)

@@ -3,7 +3,8 @@ import numpy as np
 from ...contract import Counts, Ids, Singles
 from .._jit import helper, twin
 
-# Systems are factored side by side, so that every innermost loop runs over lanes.
+# Systems are factored side by side, so that every innermost loop runs over lanes. Those
+# loops take their length from an array: LLVM unrolls a constant one instead of vectorising it.
 _LANES = 32
 _CHUNK = 256
 _LOST_PIVOT = np.float32(1e-6)
@@ -17,29 +18,26 @@ def _gather(
     for at in range(len(columns)):
         column = np.uint32(columns[at])
         root = np.sqrt(weights[at]) if len(weights) else _ONE
-        for first in range(design.shape[1] // 16):
-            for k in range(16):
-                chunk[at, np.uint32(16 * first + k)] = (
-                    design[column, np.uint32(16 * first + k)] * root
-                )
+        for k in range(design.shape[1]):
+            chunk[at, k] = design[column, k] * root
         chunk[at, n] = (values[at] - design[column, n]) * root
 
 
 @helper
 def _factor(cells: Singles, inverse_pivots: Singles) -> None:
     """Cholesky in place. The last row is the right-hand side, and becomes L^-1 b."""
-    n = len(inverse_pivots)
-    sums = np.empty(_LANES, np.float32)
+    n, lanes = inverse_pivots.shape
+    sums = np.empty(lanes, np.float32)
     for j in range(n):
         right, inverse = cells[j], inverse_pivots[j]
         for i in range(j, n + 1):
             left = cells[i]
-            for lane in range(_LANES):
+            for lane in range(lanes):
                 sums[lane] = left[j, lane]
             for quad in range(j // 4):
                 a, b = np.uint32(4 * quad), np.uint32(4 * quad + 1)
                 c, d = np.uint32(4 * quad + 2), np.uint32(4 * quad + 3)
-                for lane in range(_LANES):
+                for lane in range(lanes):
                     sums[lane] -= (
                         left[a, lane] * right[a, lane]
                         + left[b, lane] * right[b, lane]
@@ -47,27 +45,27 @@ def _factor(cells: Singles, inverse_pivots: Singles) -> None:
                         + left[d, lane] * right[d, lane]
                     )
             for k in range(j - j % 4, j):
-                for lane in range(_LANES):
+                for lane in range(lanes):
                     sums[lane] -= left[np.uint32(k), lane] * right[np.uint32(k), lane]
             if i == j:
-                for lane in range(_LANES):
+                for lane in range(lanes):
                     is_sound = sums[lane] > _LOST_PIVOT * left[j, lane]
                     inverse[lane] = _ONE / np.sqrt(sums[lane]) if is_sound else _ZERO
             else:
-                for lane in range(_LANES):
+                for lane in range(lanes):
                     left[j, lane] = sums[lane] * inverse[lane]
 
 
 @helper
 def _substitute_back(cells: Singles, inverse_pivots: Singles, out: Singles) -> None:
-    n = len(inverse_pivots)
-    x, known = cells[n], np.empty(_LANES, np.float32)
+    n, lanes = inverse_pivots.shape
+    x, known = cells[n], np.empty(lanes, np.float32)
     for j in range(n - 1, -1, -1):
         row = cells[j]
-        for lane in range(_LANES):
+        for lane in range(lanes):
             known[lane] = x[j, lane] * inverse_pivots[j, lane]
         for k in range(j):
-            for lane in range(_LANES):
+            for lane in range(lanes):
                 x[k, lane] -= row[k, lane] * known[lane]
         for lane in range(len(out)):
             out[lane, j] = known[lane]

@@ -1,0 +1,1 @@
+"""Rating prediction and recommendation, with help from likes and clicks."""

@@ -1,0 +1,167 @@
+"""Fitting, predicting and updating, as every rating model does them."""
+
+from copy import copy
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._compute import serial_blas
+from .._compute.contract import Doubles, Ids, Singles
+from .._core.checks import check_count, check_memory
+from .._core.ids import id_columns
+from .._core.model import Model, Seed, all_or_nothing, make_rng
+from .feedback import Feedback, RatingScale, other_entries, read_feedback
+from .folding import Change
+from .inputs import ITEM, USER, as_entries
+from .rows import SparseRows, predict_pairs
+from .side import Side
+from .taste import Taste
+
+#: The share of the ratings' variance that folding in takes to be noise.
+_NOISE = 0.7
+_FARTHEST = 1e4
+
+
+class FactorModel(Model):
+    """Predicts a rating as the product of a user's and an item's factors, plus their biases."""
+
+    job = "ratings"
+    #: Otherwise a like only says, as a click does, that the user met the item.
+    _learns_from_likes: ClassVar[bool] = True
+
+    n_factors: int
+    random_state: Seed
+
+    @all_or_nothing
+    @serial_blas()
+    def fit(self, ratings: Any, likes: Any = None, clicks: Any = None) -> Self:
+        """Learn from tables, rows or scipy.sparse matrices of user, item and value.
+
+        A like is 1 and a dislike 0 or -1. A click needs no value: it says that the user met the
+        item. Of a repeated pair the latest counts, and `n_merged_` says how many rows gave way.
+        """
+        n_factors = check_count("n_factors", self.n_factors)
+        self._check_settings()
+        users, items, feedback, self.columns_ = read_feedback(ratings, likes, clicks)
+        n_bytes = 16 * n_factors * (len(users) + len(items) + 16 * n_factors)
+        check_memory("this fit", n_bytes, "use fewer factors")
+        self.scale_, self.n_votes_ = feedback.scale, feedback.n_votes()
+        self.n_merged_ = feedback.n_merged
+        self.history_ = feedback.combined(self._vote_weights())
+        self.taste_: Taste | None = None
+        user_vectors, item_vectors = self._learn(feedback, make_rng(self.random_state))
+        known = self._learnt_from(feedback)
+        rated = np.zeros(len(items), bool)
+        rated[known.columns] = True
+        self.users_ = Side(users, user_vectors, known.counts > 0)
+        self.items_ = Side(items, item_vectors, rated)
+        return self
+
+    def predict(self, pairs: Any) -> Doubles:
+        """Each (user, item) pair's rating, within the range of those seen."""
+        values = self._predict(*self._locate(pairs))
+        return self.scale_.decode(values)
+
+    def is_known(self, pairs: Any) -> NDArray[np.bool_]:
+        """False where the user or the item was never seen, so that a typical one stands in."""
+        users, items = self._locate(pairs)
+        return (users < len(self.users_)) & (items < len(self.items_))
+
+    @property
+    def user_factors_(self) -> pd.DataFrame:
+        """The users' factors, by id."""
+        self._require_fitted()
+        return self.users_.factors("user")
+
+    @property
+    def item_factors_(self) -> pd.DataFrame:
+        """The items' factors, by id."""
+        self._require_fitted()
+        return self.items_.factors("item")
+
+    @all_or_nothing
+    @serial_blas()
+    def update(self, ratings: Any = None, likes: Any = None, clicks: Any = None) -> Self:
+        """Fold in new users, items and feedback, without a refit.
+
+        The batch's users move, and those of its items that arrived after `fit`. Earlier feedback
+        still counts, except that a new rating of a pair replaces the old one.
+        """
+        self._require_fitted()
+        tables = [as_entries(ratings, "rating", self.columns_)]
+        tables += other_entries(likes, clicks, self.columns_)
+        self._widen_scale(tables[0].values)
+        users, user_codes = self.users_.index.extended(*(table.users for table in tables))
+        items, item_codes = self.items_.index.extended(*(table.items for table in tables))
+        batch = Feedback.of(tables, user_codes, item_codes, (len(users), len(items)), self.scale_)
+        self.n_votes_ = self.n_votes_ + batch.n_votes()
+        change = Change.of(self.history_, batch.combined(self._vote_weights()))
+        self.n_merged_ += batch.n_merged + int(np.count_nonzero(change.old_weights == 1))
+        self.users_, self.items_ = self.users_.grown(users), self.items_.grown(items)
+        self._fold_in(change)
+        self._drop_caches()
+        return self
+
+    def _fold_in(self, change: Change) -> None:
+        users, items = self.users_, self.items_
+        moved, late = np.unique(change.users), np.unique(change.items)
+        late = late[late >= items.n_fitted]
+        raters = change.by_item(late, users.vectors, items.vectors)
+        items.fold_in(late, raters, users, self._noise())
+        rows = change.by_user(moved, users.vectors, items.vectors)
+        users.fold_in(moved, rows, items, self._noise())
+        self.taste_ = self._taste.updated(change.history, moved, late, raters)
+        self.history_ = change.history
+
+    def _widen_scale(self, ratings: Doubles) -> None:
+        scale = self.scale_ = copy(self.scale_)
+        if (far := np.abs(ratings - scale.mean) > _FARTHEST * scale.spread).any():
+            raise ValueError(
+                f"row {far.argmax()}: the rating {ratings[far.argmax()]:g} is far outside the "
+                f"fitted {scale.lowest:g} to {scale.highest:g}: fit again to change the scale"
+            )
+        scale.lowest = float(ratings.min(initial=scale.lowest))
+        scale.highest = float(ratings.max(initial=scale.highest))
+
+    def _check_settings(self) -> None:
+        raise NotImplementedError
+
+    def _learn(self, feedback: Feedback, rng: np.random.Generator) -> tuple[Singles, Singles]:
+        """The users' and the items' vectors, for standardised ratings."""
+        raise NotImplementedError
+
+    def _learnt_from(self, feedback: Feedback) -> SparseRows:
+        """The entries that gave their users and items a vector."""
+        return self.history_.informative()
+
+    def _noise(self) -> float:
+        return _NOISE
+
+    def _vote_weights(self) -> Singles:
+        return self.scale_.vote_weights(self.n_votes_) * self._learns_from_likes
+
+    def _locate(self, pairs: Any) -> tuple[Ids, Ids]:
+        self._require_fitted()
+        users, items = id_columns(pairs, (USER, ITEM), self.columns_)
+        return self.users_.locate(users), self.items_.locate(items)
+
+    def _predict(self, users: Ids, items: Ids) -> Singles:
+        return predict_pairs(self.users_.vectors, self.items_.vectors, users, items)
+
+    @cached_property
+    def _taste(self) -> Taste:
+        return self.taste_ or Taste.of(self.history_)
+
+    def _check_state(self) -> None:
+        users, items, history, taste = self.users_, self.items_, self.history_, self.taste_
+        kinds = (users, Side), (items, Side), (history, SparseRows), (self.scale_, RatingScale)
+        if not all(isinstance(*kind) for kind in (*kinds, (taste, Taste | None))):
+            raise ValueError("a part of the model has the wrong type")
+        shapes = {(len(users), len(items)), (len(history), history.n_columns)}
+        if taste:
+            shapes.add((len(taste.users) - 1, len(taste.items) - 1))
+        if len(shapes) > 1 or users.vectors.shape[1] != items.vectors.shape[1]:
+            raise ValueError("the parts of the model differ in size")

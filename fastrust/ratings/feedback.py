@@ -1,0 +1,169 @@
+"""Ratings, likes and clicks on one scale and one numbering."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from .._compute.contract import Doubles, Ids, Singles
+from .._core.ids import IdColumn, IdIndex
+from .._core.saved import Saved
+from .inputs import NO_IDS, Entries, as_entries, distinct_pairs
+from .rows import NO_VALUES, SparseRows
+
+#: A rating is high above this share of the range: 4 or more, of 1 to 5 or of 0.5 to 5.
+HIGH_SHARE = 0.7
+_LIKE_WEIGHT = 0.8
+_PRIOR_VOTES = 10
+_LARGEST = 1e100
+
+
+def high_threshold(lowest: float, highest: float) -> float:
+    # The nudge keeps a rating that sits on the threshold high in any unit.
+    return lowest + (HIGH_SHARE - 1e-9) * (highest - lowest)
+
+
+class RatingScale(Saved):
+    """Models work on standardised ratings, so that no setting depends on their unit."""
+
+    def __init__(self, ratings: Doubles) -> None:
+        self.lowest, self.highest = float(ratings.min()), float(ratings.max())
+        if max(-self.lowest, self.highest) > _LARGEST:
+            raise ValueError(f"ratings from {self.lowest:g} to {self.highest:g} are too large")
+        self.mean, self.spread = float(ratings.mean()), float(ratings.std())
+        if self.lowest == self.highest or not self.spread:
+            self.mean, self.spread = self.lowest, abs(self.lowest) or 1.0
+        threshold = high_threshold(self.lowest, self.highest)
+        is_high = ratings >= threshold
+        n_high = int(np.count_nonzero(is_high))
+        high = (np.einsum("i,i", ratings, is_high) / n_high - self.mean) / self.spread
+        #: What a dislike and a like stand for: the mean of the low and of the high ratings.
+        self.vote_values = [float(-high * n_high / max(len(ratings) - n_high, 1)), float(high)]
+        self.high_share = (n_high + 1) / (len(ratings) + 2)
+        self.level = (threshold - self.mean) / self.spread
+
+    def encode(self, ratings: Any) -> Singles:
+        centred = np.subtract(ratings, self.mean, dtype=np.float64)
+        centred /= self.spread
+        return centred.astype(np.float32)
+
+    def decode(self, values: Singles, clip: bool = True) -> Doubles:
+        ratings = values.astype(np.float64) * self.spread + self.mean
+        return ratings.clip(self.lowest, self.highest) if clip else ratings
+
+    def vote_weights(self, n_votes: np.ndarray) -> Singles:
+        """The weights of a dislike and of a like, given how many of each there are.
+
+        The kind that is commoner than among the ratings weighs less. Otherwise a log of likes
+        without dislikes would lift every prediction.
+        """
+        shares = np.array([1 - self.high_share, self.high_share])
+        excess = (n_votes + _PRIOR_VOTES * shares) / shares
+        return (_LIKE_WEIGHT * excess.min() / excess).astype(np.float32)
+
+
+class Feedback(NamedTuple):
+    """Users x items, each pair at most once in each table."""
+
+    scale: RatingScale
+    stars: SparseRows
+    #: 1 for a like and 0 for a dislike.
+    likes: SparseRows
+    clicks: SparseRows
+    #: Rows of ratings that gave way to a later one of their pair.
+    n_merged: int
+
+    @classmethod
+    def of(
+        cls,
+        tables: list[Entries],
+        users: list[Ids],
+        items: list[Ids],
+        shape: tuple[int, int],
+        scale: RatingScale | None = None,
+    ) -> Self:
+        """From ratings, likes and clicks with their codes. The lists are emptied to free memory."""
+        parts: list[SparseRows] = []
+        n_ratings = len(tables[0].values)
+        while tables:
+            table = tables.pop(0)
+            offsets, columns, at = distinct_pairs(users.pop(0), items.pop(0), shape, table.times)
+            values = table.values[at]
+            del table, at
+            scale = scale or RatingScale(values)
+            coded = values.astype(np.float32) if parts else scale.encode(values)
+            parts.append(SparseRows(offsets, columns, coded, shape[1]))
+        assert scale is not None
+        stars, likes, clicks = parts
+        return cls(scale, stars, likes, clicks, n_ratings - len(stars.values))
+
+    def n_votes(self) -> np.ndarray:
+        n_likes = np.count_nonzero(self.likes.values)
+        return np.array([len(self.likes.values) - n_likes, n_likes], np.int64)
+
+    def combined(self, vote_weights: Singles) -> SparseRows:
+        """One entry a pair. A rating weighs 1 and outranks a like; a click weighs 0."""
+        votes = self.likes.values.astype(np.intp)
+        likes = self.likes.with_values(np.array(self.scale.vote_values, np.float32)[votes])
+        likes.weights = vote_weights[votes]
+        clicks = self.clicks.with_values(self.clicks.values)
+        clicks.weights = np.zeros_like(clicks.values)
+        return overlay(clicks, likes, self.stars)
+
+    def binary(self) -> SparseRows:
+        """+1 and -1, centred: the likes, and for other rated pairs whether the rating is high."""
+        signs = np.where(self.stars.values >= self.scale.level - 1e-6, 1, -1).astype(np.float32)
+        likes = self.likes.with_values(2 * self.likes.values - 1)
+        both = overlay(self.stars.with_values(signs), likes)
+        return both.with_values(both.values - both.values.mean())
+
+
+def overlay(*layers: SparseRows) -> SparseRows:
+    """The union of rows of one shape. Where a pair is in several, the last has it."""
+    filled = [layer for layer in layers if len(layer.columns)] or [layers[-1]]
+    if len(filled) == 1:
+        return filled[0]
+    top = filled[-1]
+    # SciPy merges sorted rows in one pass. The larger position belongs to the later layer.
+    merged, first = None, 1
+    for layer in filled:
+        numbered = layer.matrix(np.arange(first, first + len(layer.columns)))
+        merged = numbered if merged is None else merged.maximum(numbered)
+        first += len(layer.columns)
+    assert merged is not None
+    at, weights = merged.data - 1, NO_VALUES
+    if any(len(layer.weights) for layer in filled):
+        parts = [x.weights if len(x.weights) else np.ones_like(x.values) for x in filled]
+        weights = np.concatenate(parts)[at]
+    values = np.concatenate([layer.values for layer in filled])[at]
+    offsets, columns = merged.indptr.astype(np.int64), np.asarray(merged.indices, np.int32)
+    return SparseRows(offsets, columns, values, top.n_columns, weights)
+
+
+def read_feedback(
+    ratings: Any, likes: Any, clicks: Any
+) -> tuple[IdIndex, IdIndex, Feedback, dict[str, Any]]:
+    """The users, the items, their feedback, and the names of the ratings' columns."""
+    tables = [as_entries(ratings, "rating")]
+    if not len(tables[0].values):
+        raise ValueError("there are no ratings: pass rows of user, item and rating")
+    columns = dict(tables[0].columns)
+    tables += other_entries(likes, clicks, columns)
+    users, user_codes = number_ids([table.users for table in tables])
+    tables = [table._replace(users=NO_IDS) for table in tables]  # they may be copies: free them
+    items, item_codes = number_ids([table.items for table in tables])
+    tables = [table._replace(items=NO_IDS) for table in tables]
+    feedback = Feedback.of(tables, user_codes, item_codes, (len(users), len(items)))
+    return users, items, feedback, columns
+
+
+def other_entries(likes: Any, clicks: Any, columns: dict[str, Any]) -> list[Entries]:
+    return [as_entries(likes, "like", columns), as_entries(clicks, "click", columns)]
+
+
+def number_ids(columns: list[IdColumn]) -> tuple[IdIndex, list[Ids]]:
+    """Later columns are matched to the first one's type, or refused."""
+    # Ids repeat so often that a hash table sized by the rows would be the peak of a fit.
+    codes, distinct = pd.factorize(columns[0].values, size_hint=1024)
+    index, others = IdIndex(distinct).extended(*columns[1:])
+    return index, [codes.astype(np.int32), *others]

@@ -1,0 +1,76 @@
+"""The best items for many queries, a block at a time."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from .._compute import even_blocks, kernels, run_blocks, serial_blas
+from .._compute.contract import Counts, Ids, Singles
+from .._core.checks import check_memory
+from .rows import NO_TABLE, SparseRows
+
+_PANEL, _GROUP = 128, 48
+_BLOCK_PAIRS = 1_000_000
+_BYTES_PER_RESULT = 64
+
+
+class Catalogue(NamedTuple):
+    """Item vectors as the kernel reads them."""
+
+    panels: Singles
+    n_items: int
+
+    @classmethod
+    def of(cls, vectors: Singles) -> Self:
+        n_items, depth = vectors.shape
+        padded = np.pad(vectors, ((0, -n_items % _PANEL), (0, 0)), constant_values=np.nan)
+        panels = padded.reshape(-1, _PANEL, depth).transpose(0, 2, 1)
+        return cls(np.ascontiguousarray(panels).reshape(-1, _PANEL), n_items)
+
+
+class Banned(NamedTuple):
+    """Query q may not get items[starts[q]:ends[q]], which ascend."""
+
+    starts: Counts
+    ends: Counts
+    items: Ids
+
+    @classmethod
+    def rows_of(cls, history: SparseRows, users: Ids) -> Self:
+        """Each user's history. The user after the last has none."""
+        ends = history.offsets[np.minimum(users + 1, len(history))]
+        return cls(history.offsets[users], ends, history.columns)
+
+
+class Gate(NamedTuple):
+    """Multiplies a positive score by sigmoid(slope * (these vectors' prediction - level))."""
+
+    queries: Singles = NO_TABLE
+    items: Singles = NO_TABLE
+    level: float = 0.0
+    slope: float = 0.0
+
+
+class Ranked(NamedTuple):
+    """A row for each result, by query and then by rank, which counts from 1."""
+
+    queries: Counts
+    items: Ids
+    ranks: Counts
+    scores: Singles
+
+
+@serial_blas()
+def top_items(
+    queries: Singles, catalogue: Catalogue, k: int, banned: Banned, gate: Gate | None = None
+) -> Ranked:
+    """Up to k items for each query, by their product. Of equals, the earlier item comes first."""
+    shape = len(queries), max(min(k, catalogue.n_items), 1)
+    check_memory("this list", _BYTES_PER_RESULT * shape[0] * shape[1], "ask for a smaller k")
+    items, scores = np.empty(shape, np.int32), np.empty(shape, np.float32)
+    groups = max(_BLOCK_PAIRS // (_GROUP * max(catalogue.n_items, _PANEL)), 1)
+    arguments = queries, catalogue.panels, *banned, *(gate or Gate()), items, scores
+    run_blocks(kernels.top_items, even_blocks(len(queries), groups * _GROUP), *arguments)
+    found = items >= 0
+    rows, places = np.nonzero(found)
+    return Ranked(rows, items[found], places + 1, scores[found])

@@ -1,0 +1,148 @@
+"""Who rated what, whatever the rating, in a few dimensions.
+
+The 0/1 matrix is scaled by user degree^-1/2 and item degree^-1/4, and its leading singular vectors
+are found by subspace iteration. They describe users and items to `RatingPredictor`, and their
+reconstruction of the matrix says how likely a user is to meet an item.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+
+from .._compute import blocks_by_cost, run_blocks, serial_blas
+from .._compute.contract import Ids, Singles
+from .._core.checks import check_array
+from .._core.saved import Saved
+from .rows import SparseRows, as_csr
+
+_MAX_RANK = 63
+_SPARE_RANK = 9
+_ITERATIONS = 4
+_BLOCK_ENTRIES = 100_000
+_POPULARITY = 1e-3
+_FADE = 2.0
+
+
+class Taste(Saved):
+    """`users @ items.T` is the reconstruction. Each table's last row stands for an unseen id.
+
+    The last column is popularity. It decides for a user without history, and breaks near-ties.
+    """
+
+    def __init__(self, users: Singles, items: Singles, basis: Singles, gains: Singles) -> None:
+        self.users, self.items = users, items
+        #: A user's row is the sum of these over their items, over the root of their number.
+        self.basis = basis
+        #: The squared singular values.
+        self.gains = gains
+
+    @classmethod
+    @serial_blas()
+    def of(cls, history: SparseRows) -> Self:
+        by_item = history.transposed()
+        rank = int(np.clip(min(len(history), len(by_item)) // 8, 1, _MAX_RANK))
+        item_scale = _degrees(by_item) ** -0.25
+        forth, back = _Pattern(history), _Pattern(by_item)
+        # A fixed seed: the taste is a function of the history alone.
+        rng = np.random.default_rng(0)
+        right = rng.standard_normal((len(by_item), rank + _SPARE_RANK), np.float32)
+        for _ in range(_ITERATIONS):
+            right = item_scale * back.times(forth.times(item_scale * right) / _degrees(history))
+            squares, axes = _principal_axes(right)
+            right = (right @ (axes * _inverse(np.sqrt(squares)))).astype(np.float32)
+        left = forth.times(item_scale * right) * _degrees(history) ** -0.5
+        gains, axes = _principal_axes(left)
+        gains, axes = gains[:rank].astype(np.float32), axes[:, :rank].astype(np.float32)
+        right = right @ axes
+        users = _user_table(left @ axes)
+        items = _item_table(right / item_scale * _fade(gains), by_item.counts / len(history))
+        return cls(users, items, right * item_scale, gains)
+
+    def user_features(self) -> Singles:
+        return self.users[:-1, :-1]
+
+    def item_features(self) -> Singles:
+        return self.basis * np.sqrt(self.gains)
+
+    def updated(self, history: SparseRows, users: Ids, items: Ids, raters: SparseRows) -> Self:
+        """After these users' rows changed. `items` are placed anew, from their `raters`."""
+        basis = _grown(self.basis, history.n_columns)
+        rows = history.take(users)
+        coordinates = _grown(self.users[:-1, :-1], len(history))
+        coordinates[users] = _Pattern(rows).times(basis) * _degrees(rows) ** -0.5
+        user_table = _user_table(coordinates)
+        item_table = _grown(self.items[:-1], history.n_columns + 1)
+        if len(items):
+            sums = _Pattern(raters).times(coordinates * _degrees(history) ** -0.5)
+            sums *= _inverse(self.gains)
+            basis[items] = sums * _degrees(raters) ** -0.5
+            shares = raters.counts / len(history)
+            item_table[items] = _item_table(sums * _fade(self.gains), shares)[:-1]
+        return type(self)(user_table, item_table, basis, self.gains)
+
+    def _check_state(self) -> None:
+        rank = len(check_array("gains", self.gains, np.float32, (None,)))
+        n_items = len(check_array("basis", self.basis, np.float32, (None, rank)))
+        check_array("users", self.users, np.float32, (None, rank + 1))
+        check_array("items", self.items, np.float32, (n_items + 1, rank + 1))
+
+
+class _Pattern:
+    """The 0/1 matrix of some rows, in blocks that multiply on separate threads."""
+
+    def __init__(self, rows: SparseRows) -> None:
+        self.bounds = blocks_by_cost(rows.counts + 1, _BLOCK_ENTRIES)
+        ones = np.ones(np.diff(rows.offsets[self.bounds]).max(initial=0), np.float32)
+        self.blocks: dict[int, Any] = {}
+        for start, stop in zip(self.bounds, self.bounds[1:], strict=False):
+            offsets = rows.offsets[start : stop + 1]
+            columns = rows.columns[offsets[0] : offsets[-1]]
+            self.blocks[start] = as_csr(
+                ones[: len(columns)], columns, offsets - offsets[0], rows.n_columns
+            )
+
+    def times(self, table: Singles) -> Singles:
+        product = np.empty((self.bounds[-1], table.shape[1]), np.float32)
+
+        def multiply(start: int, stop: int) -> None:
+            product[start:stop] = self.blocks[start] @ table
+
+        run_blocks(multiply, self.bounds)
+        return product
+
+
+def _degrees(rows: SparseRows) -> Singles:
+    return np.maximum(rows.counts, 1).astype(np.float32)[:, None]
+
+
+def _principal_axes(table: Singles) -> tuple[np.ndarray, np.ndarray]:
+    """The squared singular values, largest first, and the right singular vectors."""
+    wide = table.astype(np.float64)
+    squares, axes = np.linalg.eigh(wide.T @ wide)
+    return np.maximum(squares[::-1], 0), axes[:, ::-1]
+
+
+def _inverse(values: np.ndarray) -> np.ndarray:
+    """1 / values, and 0 for those that are rounding error beside the first."""
+    return np.divide(1, values, out=np.zeros_like(values), where=values > 1e-6 * values[0])
+
+
+def _fade(gains: Singles) -> Singles:
+    """Weak directions count for less, which makes the exact rank matter little."""
+    return gains * _inverse(gains + _FADE * gains[-1])
+
+
+def _user_table(coordinates: Singles) -> Singles:
+    table = np.pad(coordinates, ((0, 1), (0, 1)))
+    table[:, -1] = np.where(table.any(axis=1), _POPULARITY, 1)
+    return table
+
+
+def _item_table(coordinates: Singles, shares: np.ndarray) -> Singles:
+    table = np.pad(coordinates, ((0, 1), (0, 1)))
+    table[:-1, -1] = shares
+    return table
+
+
+def _grown(table: Singles, n_rows: int) -> Singles:
+    return np.pad(table, ((0, n_rows - len(table)), (0, 0)))
