@@ -1,9 +1,10 @@
 """The command tree."""
 
-from . import general, serving, trust
+from . import general, ratings, serving, trust
 from .options import command_group
 
 app = command_group("Predict trust, links, rare events and ratings when labels are scarce.")
 app.add_typer(trust.app, name="trust")
+app.add_typer(ratings.app, name="ratings")
 for commands in (general.app, serving.app):
     app.add_typer(commands)

@@ -1,0 +1,131 @@
+"""`fastrust ratings`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import fastrust
+
+from .display import print_facts, progress_bars, run_evaluation
+from .options import (
+    ModelFile,
+    ReportOptions,
+    SeedOption,
+    TableOptions,
+    check_output,
+    command_group,
+    make_model,
+    make_models,
+    with_option_groups,
+)
+
+MODELS = ("RatingPredictor", "TLNNLF", "ALS", "CMF", "MLF", "NLF")
+
+app = command_group("Ratings and recommendations.")
+
+Ratings = Annotated[Path, Argument(help="A list of ratings: user, item, rating[, time].")]
+Likes = Annotated[Path | None, Option(help="A list of user, item and 1 (like) or 0 (dislike).")]
+Clicks = Annotated[Path | None, Option(help="A list of user and item: who met what.")]
+
+
+@app.command()
+@with_option_groups
+def evaluate(
+    ratings: Ratings,
+    reading: TableOptions,
+    report: ReportOptions,
+    likes: Likes = None,
+    clicks: Clicks = None,
+    model: Annotated[
+        list[str] | None, Option(help=f"One of {', '.join(MODELS)}. May be repeated.")
+    ] = None,
+    split: Annotated[str, Option(help="random, or time to hide the latest.")] = "random",
+    test_share: Annotated[float, Option(help="The share of ratings to hide.")] = 0.1,
+    star_share: Annotated[
+        float | None, Option(help="Keep this share of the stars; turn the others into likes.")
+    ] = None,
+) -> None:
+    """Hide some ratings and report how well they are predicted and ranked."""
+
+    def read() -> tuple[Any, dict[str, Any]]:
+        stars, others = _read(ratings, likes, clicks, reading)
+        return stars, others | {"split": split, "test_share": test_share, "star_share": star_share}
+
+    run_evaluation(make_models(model, MODELS), read, [ratings, likes, clicks], report)
+
+
+@app.command()
+@with_option_groups
+def fit(
+    ratings: Ratings,
+    output: ModelFile,
+    reading: TableOptions,
+    likes: Likes = None,
+    clicks: Clicks = None,
+    model: Annotated[str, Option(help=f"One of {', '.join(MODELS)}.")] = MODELS[0],
+    seed: SeedOption = 0,
+) -> None:
+    """Fit a model on all the ratings and save it."""
+    from ..evaluation.ratings import rating_facts
+
+    check_output(output, [ratings, likes, clicks])
+    learner = make_model(model, MODELS, seed)
+    with progress_bars():
+        stars, others = _read(ratings, likes, clicks, reading)
+        learner.fit(stars, **others).save(output)
+    print_facts(rating_facts(stars, **others) | {"saved": f"{type(learner).__name__} to {output}"})
+
+
+def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any:
+    """`fastrust predict` for a rating model."""
+    from ..io.ratings import read_feedback_file
+
+    options = reading.for_reader("user", "item")
+    pairs = read_feedback_file(path, "click", time=False, remembered=model.columns_, **options)
+    if isinstance(model, fastrust.RatingPredictor):
+        stars, std = model.predict(pairs, return_std=True)
+        return pairs.assign(rating=stars, std=std, known=model.is_known(pairs))
+    return pairs.assign(rating=model.predict(pairs), known=model.is_known(pairs))
+
+
+def recommend(model: Any, k: int, users: Any, items: Any) -> Any:
+    """`fastrust recommend` for a rating model."""
+    table = model.recommend(users, k, items)
+    if n_unseen := table["user"][~model.is_known(table)].nunique():
+        print(f"fastrust: unseen users get popular items ({n_unseen:,} here)", file=sys.stderr)
+    return table
+
+
+def update(model: Any, path: Path, reading: TableOptions) -> dict[str, Any]:
+    """`fastrust update` for a rating model. The file holds ratings."""
+    options = reading.for_reader("user", "item", "rating", "time")
+    ratings = fastrust.read_ratings(path, remembered=model.columns_, **options)
+    n_users, n_items, n_merged = len(model.users_), len(model.items_), model.n_merged_
+    model.update(ratings)
+    return {
+        "rows": len(ratings),
+        "repeats_merged": model.n_merged_ - n_merged,
+        "new_users": len(model.users_) - n_users,
+        "new_items": len(model.items_) - n_items,
+    }
+
+
+def _read(
+    ratings: Path, likes: Path | None, clicks: Path | None, reading: TableOptions
+) -> tuple[Any, dict[str, Any]]:
+    """The reader's options describe the ratings. The other files may share their ids' names."""
+    from .._compute import stage
+    from ..io.ratings import read_feedback_file
+    from ..ratings.inputs import FILE_COLUMNS
+
+    with stage("reading"):
+        options = reading.for_reader("user", "item", "rating", "time")
+        stars = fastrust.read_ratings(ratings, **options)
+        shared = {"remembered": stars.attrs[FILE_COLUMNS], "dayfirst": reading.dayfirst}
+        return stars, {
+            f"{kind}s": read_feedback_file(path, kind, **shared)
+            for kind, path in (("like", likes), ("click", clicks))
+            if path
+        }

@@ -1,0 +1,43 @@
+"""Metrics of recommended lists."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._core.checks import check_count
+from .._core.ids import id_columns
+from ..ratings.feedback import number_ids
+from ..ratings.inputs import ITEM, USER
+
+
+def ranking_metrics(recommended: pd.DataFrame, relevant: Any, k: int = 10) -> dict[str, float]:
+    """NDCG@k and recall@k, as means over the users who have a relevant item.
+
+    `recommended` has user, item and rank, as `recommend` gives them, and `relevant` is (user, item)
+    pairs. A user without a list scores 0. The ideal list has at most k hits, but recall is over
+    all the user's relevant items.
+
+    >>> lists = pd.DataFrame({"user": 0, "item": [7, 8, 9], "rank": [1, 2, 3]})
+    >>> ranking_metrics(lists, [(0, 7), (0, 8), (0, 9), (0, 10)], k=2)
+    {'ndcg@2': 1.0, 'recall@2': 0.5}
+    """
+    check_count("k", k)
+    ends = zip(
+        id_columns(relevant, (USER, ITEM)), id_columns(recommended, (USER, ITEM)), strict=True
+    )
+    (_, users), (_, items) = (number_ids(list(columns)) for columns in ends)
+    wanted = pd.DataFrame({"user": users[0], "item": items[0]}).drop_duplicates()
+    if wanted.empty:
+        return {f"ndcg@{k}": np.nan, f"recall@{k}": np.nan}
+    listed = pd.DataFrame({"user": users[1], "item": items[1], "rank": recommended["rank"].array})
+    listed = listed[listed["rank"] <= k].sort_values("rank").drop_duplicates(["user", "item"])
+    hits = listed.merge(wanted)
+    n_wanted = np.bincount(wanted["user"])
+    gains = np.bincount(hits["user"], 1 / np.log2(hits["rank"].to_numpy(float) + 1), len(n_wanted))
+    ideals = np.cumsum(1 / np.log2(np.arange(min(k, n_wanted.max())) + 2))
+    found = np.bincount(hits["user"], minlength=len(n_wanted))
+    return {
+        f"ndcg@{k}": float(np.mean(gains / ideals[np.minimum(n_wanted, k) - 1])),
+        f"recall@{k}": float(np.mean(found / n_wanted)),
+    }

@@ -1,0 +1,115 @@
+"""Holding out ratings, so that nothing left in training speaks of a hidden pair."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._compute.grouping import latest_rows
+from .._core.checks import check_between, check_choice
+from .._core.ids import FROM_FILE
+from .._core.tables import row_name
+from .._core.values import as_times
+from ..ratings.feedback import high_threshold, number_ids
+from ..ratings.inputs import Entries, as_entries, id_table
+from .splits import hold_out
+
+
+class RatingSplit(NamedTuple):
+    """`model.fit(*split.training)`, then score `split.hidden`."""
+
+    ratings: pd.DataFrame
+    likes: pd.DataFrame
+    clicks: pd.DataFrame
+    hidden: pd.DataFrame
+
+    @property
+    def training(self) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+        return self.ratings, self.likes, self.clicks
+
+
+def split_ratings(
+    ratings: Any,
+    test_share: float = 0.1,
+    seed: int | None = 0,
+    *,
+    split: str = "random",
+    likes: Any = None,
+    clicks: Any = None,
+    star_share: float | None = None,
+) -> RatingSplit:
+    """Hide a random share of the rated pairs, or with split="time" the latest.
+
+    A hidden pair leaves the likes and the clicks too. A time split also drops those that are dated
+    at or after the cut, and hides only pairs first rated from then on. With `star_share`, only that
+    share of the training ratings keeps its stars, and the others become likes and dislikes.
+
+    >>> rows = [(user, item, 1 + item) for user in range(4) for item in range(5)]
+    >>> [len(part) for part in split_ratings(rows, 0.5, star_share=0.2)]
+    [2, 8, 0, 10]
+    """
+    check_choice("split", split, ("random", "time"))
+    check_between("test_share", test_share, 0, 1)
+    stars = as_entries(ratings, "rating")
+    others = as_entries(likes, "like", stars.columns), as_entries(clicks, "click", stars.columns)
+    user_index, users = number_ids([table.users for table in (stars, *others)])
+    item_index, items = number_ids([table.items for table in (stars, *others)])
+    keys = [u.astype(np.int64) * len(item_index) + i for u, i in zip(users, items, strict=True)]
+    times = [_times(table) for table in (stars, *others)]
+
+    def latest(part: int, mask: np.ndarray) -> np.ndarray:
+        rows, n_keys = np.flatnonzero(mask), max(len(user_index), len(item_index))
+        return rows[latest_rows(users[part][rows], items[part][rows], n_keys, times[part][rows])]
+
+    def table(part: int, rows: np.ndarray, **values: np.ndarray) -> pd.DataFrame:
+        ids = user_index.ids[users[part][rows]], item_index.ids[items[part][rows]]
+        frame = id_table(user=ids[0], item=ids[1], **values)
+        frame.attrs[FROM_FILE] = stars.users.from_file
+        return frame
+
+    if split == "time":
+        cut = _time_cut(stars, times[0], test_share)
+        train = latest(0, times[0] < cut)
+        test = latest(0, ~np.isin(keys[0], keys[0][train]))
+        if not len(test):
+            raise ValueError("every pair after the cut was also rated before it: nothing to hide")
+    else:
+        cut, distinct = np.inf, latest(0, np.ones(len(keys[0]), bool))
+        hidden = hold_out(len(distinct), test_share, seed)
+        train, test = distinct[~hidden], distinct[hidden]
+    liked, clicked = (
+        latest(part, ~np.isin(keys[part], keys[0][test]) & ~(times[part] >= cut)) for part in (1, 2)
+    )
+    like_table = table(1, liked, like=others[0].values[liked])
+    if star_share is not None:
+        check_between("star_share", star_share, 0, 1)
+        threshold = high_threshold(stars.values[train].min(), stars.values[train].max())
+        # Another stream than the split's, so that the two draws are independent.
+        kept = hold_out(len(train), star_share, None if seed is None else seed + 2**32)
+        train, votes = train[kept], train[~kept]
+        derived = table(0, votes, like=(stars.values[votes] >= threshold).astype(float))
+        like_table = pd.concat([derived, like_table], ignore_index=True) if len(liked) else derived
+    return RatingSplit(
+        table(0, train, rating=stars.values[train]),
+        like_table,
+        table(2, clicked),
+        table(0, test, rating=stars.values[test]),
+    )
+
+
+def _times(table: Entries) -> np.ndarray:
+    if table.times is None:
+        return np.full(len(table.values), np.nan)
+    return as_times(table.times, allow_empty=True)
+
+
+def _time_cut(stars: Entries, times: np.ndarray, test_share: float) -> float:
+    """The first time that is hidden. Ratings of one instant stay together."""
+    if stars.times is None:
+        raise ValueError("a time split needs a column of times: name it with time= (--columns)")
+    if (missing := np.isnan(times)).any():
+        raise ValueError(f"{row_name(stars.times, int(missing.argmax()))}: the time is missing")
+    later = np.sort(times[times > times.min()])
+    if not len(later):
+        raise ValueError("every rating has the same time: use a random split")
+    return later[-np.clip(round(test_share * len(times)), 1, len(later))]
