@@ -83,7 +83,7 @@ def split_ratings(
     like_table = table(1, liked, like=others[0].values[liked])
     if star_share is not None:
         check_between("star_share", star_share, 0, 1)
-        threshold = high_threshold(stars.values[train].min(), stars.values[train].max())
+        threshold = high_threshold(stars.values[train])
         # Another stream than the split's, so that the two draws are independent.
         kept = hold_out(len(train), star_share, None if seed is None else seed + 2**32)
         train, votes = train[kept], train[~kept]

@@ -81,7 +81,7 @@ def score_model(model: Any, split: RatingSplit) -> Outcome:
     """Fit on the split's training part, and score on its hidden part."""
     _, fit_seconds = timed(model.fit, *split.training)
     truth, known = split.hidden["rating"].to_numpy(), split.ratings["rating"]
-    relevant = split.hidden[truth >= high_threshold(known.min(), known.max())]
+    relevant = split.hidden[truth >= high_threshold(known.to_numpy())]
     order = "rating" if isinstance(model, Biases) else "relevance"
     lists = model.recommend(relevant["user"].unique(), _K, by=order)
     metrics = dict.fromkeys(("rmse", "mae", "coverage_90"), np.nan) | ranking_metrics(
@@ -111,7 +111,7 @@ def rating_facts(ratings: Any, likes: Any = None, clicks: Any = None) -> dict[st
         "ratings": len(feedback.stars.values),
         "repeats_merged": feedback.n_merged,
         "scale": {"lowest": scale.lowest, "highest": scale.highest},
-        "high_from": round(high_threshold(scale.lowest, scale.highest), 6),
+        "high_from": float(f"{scale.mean + scale.level * scale.spread:.6g}"),
         "likes": n_likes,
         "dislikes": n_dislikes,
         "clicks": len(feedback.clicks.values),

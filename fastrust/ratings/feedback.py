@@ -16,9 +16,21 @@ HIGH_SHARE = 0.7
 _LIKE_WEIGHT = 0.8
 _PRIOR_VOTES = 10
 _LARGEST = 1e100
+_WILD_RANGE = 10  # standard deviations
 
 
-def high_threshold(lowest: float, highest: float) -> float:
+def high_threshold(ratings: Doubles) -> float:
+    """The least rating that counts as high. A few wild ones do not stretch the range.
+
+    >>> round(high_threshold(np.array([1, 2, 3, 4, 5] * 100 + [9000.0])), 3)
+    3.8
+    """
+    lowest, highest = float(ratings.min()), float(ratings.max())
+    if highest - lowest > _WILD_RANGE * ratings.std():
+        low, high = np.quantile(ratings, [0.01, 0.99], method="nearest")
+        if high > low:
+            usual = ratings[(ratings >= 2 * low - high) & (ratings <= 2 * high - low)]
+            lowest, highest = float(usual.min()), float(usual.max())
     # The nudge keeps a rating that sits on the threshold high in any unit.
     return lowest + (HIGH_SHARE - 1e-9) * (highest - lowest)
 
@@ -33,13 +45,14 @@ class RatingScale(Saved):
         self.mean, self.spread = float(ratings.mean()), float(ratings.std())
         if self.lowest == self.highest or not self.spread:
             self.mean, self.spread = self.lowest, abs(self.lowest) or 1.0
-        threshold = high_threshold(self.lowest, self.highest)
+        threshold = high_threshold(ratings)
         is_high = ratings >= threshold
         n_high = int(np.count_nonzero(is_high))
         high = (np.einsum("i,i", ratings, is_high) / n_high - self.mean) / self.spread
         #: What a dislike and a like stand for: the mean of the low and of the high ratings.
         self.vote_values = [float(-high * n_high / max(len(ratings) - n_high, 1)), float(high)]
         self.high_share = (n_high + 1) / (len(ratings) + 2)
+        #: The threshold of a high rating, standardised.
         self.level = (threshold - self.mean) / self.spread
 
     def encode(self, ratings: Any) -> Singles:
@@ -112,7 +125,7 @@ class Feedback(NamedTuple):
 
     def binary(self) -> SparseRows:
         """+1 and -1, centred: the likes, and for other rated pairs whether the rating is high."""
-        signs = np.where(self.stars.values >= self.scale.level - 1e-6, 1, -1).astype(np.float32)
+        signs = (self.stars.values >= np.float32(self.scale.level)).astype(np.float32) * 2 - 1
         likes = self.likes.with_values(2 * self.likes.values - 1)
         both = overlay(self.stars.with_values(signs), likes)
         return both.with_values(both.values - both.values.mean())

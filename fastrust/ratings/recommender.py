@@ -19,6 +19,7 @@ from .rows import with_bias
 
 #: How fast the chance of a high rating rises with the prediction, per standard deviation.
 _SLOPE = 1.5
+_HIGHEST_LEVEL = 5.0  # beyond it the chances keep their ratios, until they all underflow
 
 
 class RatingModel(FactorModel):
@@ -53,7 +54,7 @@ class RatingModel(FactorModel):
         else:
             gated = self.items_.vectors if choices is None else self.items_.vectors[choices]
             queries = self._taste.users[codes]
-            gate = Gate(vectors, gated, float(self.scale_.level), _SLOPE)
+            gate = Gate(vectors, gated, min(float(self.scale_.level), _HIGHEST_LEVEL), _SLOPE)
         found = top_items(queries, self._catalogue(by, choices), k, banned, gate)
         best = found.items if choices is None else choices[found.items]
         scores = found.scores.astype(np.float64)

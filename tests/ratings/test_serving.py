@@ -154,3 +154,14 @@ def test_intervals_narrow_as_a_newcomer_rates(predictor, split):
         for n in (0, 3, 30)
     ]
     assert widths[0] > widths[1] > widths[2]
+
+
+@one_backend
+def test_one_wild_rating_does_not_spoil_the_lists(als, split):
+    wild = pd.concat([split.ratings, pd.DataFrame({"user": [-1], "item": [-1], "rating": [9000]})])
+    relevant = split.hidden.query("rating >= 4")
+    clean, spoilt = (
+        ranking_metrics(als.fit(rows).recommend(), relevant)["ndcg@10"]
+        for rows in (split.ratings, wild)
+    )
+    assert spoilt > 0.7 * clean
