@@ -61,12 +61,15 @@ class NormalEquations {
 
  private:
   static constexpr Index kChunkBytes = 18 << 10;  // shares the first-level cache with the sums
-  static constexpr Index kLookAhead = 8;
+  static constexpr Index kLookAhead = 8, kCacheLine = 64;
 
-  template <bool kWeighted>
+  // Unrolled for each width up to kVectors. The last instance, 0, takes any width.
+  template <bool kWeighted, int kVectors = 8>
   void gather(const Entries entries, Index begin, Index count) {
+    if constexpr (kVectors > 0)
+      if (vectors_ != kVectors) return gather<kWeighted, kVectors - 1>(entries, begin, count);
     const auto design = design_;
-    const Index n = n_, vectors = vectors_, last = entries.columns.size - 1;
+    const Index n = n_, vectors = kVectors ? kVectors : vectors_, last = entries.columns.size - 1;
     Floats* to = chunk_.data();
     for (Index at = begin; at < begin + count; ++at, to += vectors) {
       const float* from = design[entries.columns[at]];
@@ -74,7 +77,7 @@ class NormalEquations {
       const float root = kWeighted ? std::sqrt(entries.weights[at]) : 1;
 #pragma GCC unroll 8
       for (Index v = 0; v < vectors; ++v) {
-        __builtin_prefetch(soon + v * kLanes);
+        if (v * simd::kBytes % kCacheLine == 0) __builtin_prefetch(soon + v * kLanes);
         to[v] = simd::load(from + v * kLanes) * root;
       }
       reinterpret_cast<float*>(to)[n] = (entries.values[at] - from[n]) * root;

@@ -26,6 +26,7 @@ struct Operand {
 template <int kRows, int kVectors, bool kAdd>
 inline void product_tile(Operand a, Operand b, Index depth, Floats* out, Index out_stride) {
   Floats sums[kRows][kVectors] = {};
+#pragma GCC unroll 2
   for (Index k = 0; k < depth; ++k, a.data += a.stride, b.data += b.stride) {
     Floats across[kVectors];
 #pragma GCC unroll 2
