@@ -90,7 +90,11 @@ class IdIndex(Saved):
     @classmethod
     def factorize(cls, *columns: IdColumn) -> tuple[Self, list[NDArray[np.int32]]]:
         """One index over all the columns, and each column's codes."""
-        codes, distinct = pd.factorize(np.concatenate([column.values for column in columns]))
+        parts = [column.values for column in columns]
+        # Ids repeat so often that a hash table sized by the rows would be the peak of a fit.
+        codes, distinct = pd.factorize(
+            np.concatenate(parts) if len(parts) > 1 else parts[0], size_hint=1024
+        )
         if len(distinct) >= 2**31 - 1:
             raise ValueError("there are more than 2,147,483,646 distinct ids")
         cuts = np.cumsum([len(column.values) for column in columns[:-1]], dtype=np.int64)

@@ -98,12 +98,17 @@ def recommend(model: Any, k: int, users: Any, items: Any) -> Any:
     return table
 
 
-def update(model: Any, path: Path, reading: TableOptions) -> dict[str, Any]:
+def update(
+    model: Any,
+    path: Path,
+    reading: TableOptions,
+    likes: Path | None = None,
+    clicks: Path | None = None,
+) -> dict[str, Any]:
     """`fastrust update` for a rating model. The file holds ratings."""
-    options = reading.for_reader("user", "item", "rating", "time")
-    ratings = fastrust.read_ratings(path, remembered=model.columns_, **options)
+    ratings, others = _read(path, likes, clicks, reading, model.columns_)
     n_users, n_items, n_merged = len(model.users_), len(model.items_), model.n_merged_
-    model.update(ratings)
+    model.update(ratings, **others)
     return {
         "rows": len(ratings),
         "repeats_merged": model.n_merged_ - n_merged,
@@ -113,7 +118,11 @@ def update(model: Any, path: Path, reading: TableOptions) -> dict[str, Any]:
 
 
 def _read(
-    ratings: Path, likes: Path | None, clicks: Path | None, reading: TableOptions
+    ratings: Path,
+    likes: Path | None,
+    clicks: Path | None,
+    reading: TableOptions,
+    remembered: Any = None,
 ) -> tuple[Any, dict[str, Any]]:
     """The reader's options describe the ratings. The other files may share their ids' names."""
     from .._compute import stage
@@ -122,7 +131,7 @@ def _read(
 
     with stage("reading"):
         options = reading.for_reader("user", "item", "rating", "time")
-        stars = fastrust.read_ratings(ratings, **options)
+        stars = fastrust.read_ratings(ratings, remembered=remembered, **options)
         shared = {"remembered": stars.attrs[FILE_COLUMNS], "dayfirst": reading.dayfirst}
         return stars, {
             f"{kind}s": read_feedback_file(path, kind, **shared)

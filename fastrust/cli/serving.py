@@ -69,12 +69,22 @@ def recommend(
 
 @app.command()
 @with_option_groups
-def update(model_file: SavedModel, rows: Input, output: ModelFile, reading: TableOptions) -> None:
+def update(
+    model_file: SavedModel,
+    rows: Input,
+    output: ModelFile,
+    reading: TableOptions,
+    likes: Annotated[Path | None, Option(help="New likes, for a rating model.")] = None,
+    clicks: Annotated[Path | None, Option(help="New clicks, for a rating model.")] = None,
+) -> None:
     """Add new data to a saved model, without a refit, and save the result."""
-    check_output(output, [model_file, rows])
+    check_output(output, [model_file, rows, likes, clicks])
     model, serve = _load(model_file, "update")
+    extra = {"likes": likes, "clicks": clicks} if likes or clicks else {}
+    if extra and model.job != "ratings":
+        raise ValueError("only a rating model takes --likes and --clicks")
     with progress_bars():
-        facts = serve(model, rows, reading)
+        facts = serve(model, rows, reading, **extra)
     model.save(output)
     print_facts(facts | {"saved": f"{type(model).__name__} to {output}"})
 

@@ -1,6 +1,7 @@
 """Seeded generators, and checksummed downloads of public data."""
 
 from .public import DATASETS, fetch
+from .ratings import make_ratings
 from .signed import make_signed_network
 
-__all__ = ["DATASETS", "fetch", "make_signed_network"]
+__all__ = ["DATASETS", "fetch", "make_ratings", "make_signed_network"]

@@ -2,13 +2,17 @@
 
 from .comparison import compare
 from .metrics import calibration_error, sign_metrics
+from .ranking import ranking_metrics
+from .rating_splits import split_ratings
 from .splits import hold_out, split_edges, split_events
 
 __all__ = [
     "calibration_error",
     "compare",
     "hold_out",
+    "ranking_metrics",
     "sign_metrics",
     "split_edges",
     "split_events",
+    "split_ratings",
 ]

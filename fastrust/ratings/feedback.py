@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from .._compute.contract import Doubles, Ids, Singles
 from .._core.ids import IdColumn, IdIndex
@@ -176,7 +175,6 @@ def other_entries(likes: Any, clicks: Any, columns: dict[str, Any]) -> list[Entr
 
 def number_ids(columns: list[IdColumn]) -> tuple[IdIndex, list[Ids]]:
     """Later columns are matched to the first one's type, or refused."""
-    # Ids repeat so often that a hash table sized by the rows would be the peak of a fit.
-    codes, distinct = pd.factorize(columns[0].values, size_hint=1024)
-    index, others = IdIndex(distinct).extended(*columns[1:])
-    return index, [codes.astype(np.int32), *others]
+    first, codes = IdIndex.factorize(columns[0])
+    index, others = first.extended(*columns[1:])
+    return index, codes + others

@@ -55,6 +55,10 @@ def test_fit_predict_update_recommend(cli, tmp_path):
     assert (status, errors) == (0, "")
     assert set(pd.read_csv(io.StringIO(output))["item"]) == {4, 5}
 
+    (tmp_path / "met.csv").write_text("user,item\nnew,4\n")
+    assert cli("update", "model", "new.csv", "--clicks", "met.csv", "-o", "newer")[0] == 0
+    assert fr.load("newer").recommend("new", items=[3, 4, 5])["item"].tolist() == [5]
+
 
 @pytest.mark.parametrize(
     "arguments, cause",

@@ -1,0 +1,1 @@
+"""Each paper's own experiments: `python -m bench.papers.<name>`."""
