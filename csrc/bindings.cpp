@@ -6,6 +6,7 @@
 #include "history/exports.hpp"
 #include "graph/exports.hpp"
 #include "factors/exports.hpp"
+#include "links/exports.hpp"
 
 namespace py = pybind11;
 
@@ -76,4 +77,5 @@ PYBIND11_MODULE(FASTRUST_MODULE, module) {
   fastrust::dense::export_kernels(bind);
   fastrust::graph::export_kernels(bind);
   fastrust::factors::export_kernels(bind);
+  fastrust::links::export_kernels(bind);
 }

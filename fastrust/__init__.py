@@ -18,9 +18,14 @@ if TYPE_CHECKING:
     from .io.edges import read_edges as read_edges
     from .io.edges import read_graph as read_graph
     from .io.ratings import read_ratings as read_ratings
+    from .learners.bp import BPClassifier as BPClassifier
     from .learners.elm import ELMClassifier as ELMClassifier
     from .learners.elm import ELMRegressor as ELMRegressor
+    from .learners.segments import SegmentEncoder as SegmentEncoder
+    from .learners.synthesis import ModelSynthesisClassifier as ModelSynthesisClassifier
     from .learners.tri_training import TriTrainingClassifier as TriTrainingClassifier
+    from .links.predictor import LinkPredictor as LinkPredictor
+    from .links.segmented_bp import SegmentedBP as SegmentedBP
     from .ratings.als import ALS as ALS
     from .ratings.cmf import CMF as CMF
     from .ratings.nlf import NLF as NLF
@@ -59,6 +64,11 @@ _HOMES = {
     "NLF": "ratings.nlf",
     "RatingPredictor": "ratings.predictor",
     "TLNNLF": "ratings.tlnnlf",
+    "BPClassifier": "learners.bp",
+    "ModelSynthesisClassifier": "learners.synthesis",
+    "SegmentEncoder": "learners.segments",
+    "LinkPredictor": "links.predictor",
+    "SegmentedBP": "links.segmented_bp",
 }
 __all__ = [*_SUBPACKAGES, *_HOMES]
 

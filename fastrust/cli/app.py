@@ -1,10 +1,11 @@
 """The command tree."""
 
-from . import general, ratings, serving, trust
+from . import general, links, ratings, serving, trust
 from .options import command_group
 
 app = command_group("Predict trust, links, rare events and ratings when labels are scarce.")
 app.add_typer(trust.app, name="trust")
 app.add_typer(ratings.app, name="ratings")
+app.add_typer(links.app, name="links")
 for commands in (general.app, serving.app):
     app.add_typer(commands)

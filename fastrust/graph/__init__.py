@@ -2,6 +2,16 @@
 
 from .features import edge_features
 from .graph import Graph
+from .indices import INDICES, similarity
 from .measures import clustering, common_neighbors
+from .ranking import top_k
 
-__all__ = ["Graph", "clustering", "common_neighbors", "edge_features"]
+__all__ = [
+    "INDICES",
+    "Graph",
+    "clustering",
+    "common_neighbors",
+    "edge_features",
+    "similarity",
+    "top_k",
+]

@@ -1,4 +1,4 @@
-"""Edge lists from files."""
+"""Edges from files."""
 
 import re
 from collections.abc import Hashable, Mapping
@@ -8,10 +8,12 @@ import pandas as pd
 
 from .._core.files import PathLike
 from .._core.ids import FROM_FILE, IdColumn
-from .._core.tables import ColumnChoice
+from .._core.tables import ColumnChoice, find_columns
 from .._core.values import as_numbers, as_times
 from ..graph import Graph
 from ..graph.edge_list import DECLARED, EDGE_ROLES
+from ..graph.nodes import Nodes
+from .graph_formats import ENDS, read_graph_file
 from .table import naming_file, read_table
 
 _DECLARATIONS = {
@@ -35,15 +37,34 @@ def read_edges(
 ) -> pd.DataFrame:
     """A file's rows, repeats and loops included: source, target and, if present, weight and time.
 
+    The file is a table, or by its suffix GML, GraphML, GEXF, Pajek (.net) or MatrixMarket (.mtx);
+    plain or compressed. In those formats, edge attributes stand for columns.
+
     Columns are chosen as in `Graph`. `sep` and `header` are found from the file unless given.
     `dayfirst` settles dates such as 01/02/2024; dates become seconds since 1970. `remembered`
     gives further header names to recognise, such as a fitted graph's `columns`.
     """
     chosen = {"source": source, "target": target, "weight": weight, "time": time}
+    return _read(path, sep=sep, header=header, dayfirst=dayfirst, remembered=remembered, **chosen)[
+        0
+    ]
+
+
+def _read(
+    path: PathLike,
+    *,
+    sep: str | None = None,
+    header: bool | None = None,
+    dayfirst: bool | None = None,
+    remembered: Mapping[str, Hashable] | None = None,
+    **chosen: ColumnChoice,
+) -> tuple[pd.DataFrame, list[Any]]:
+    """The edges, and the nodes of each side if the file lists them."""
+    if unknown := chosen.keys() - {role.name for role in EDGE_ROLES}:
+        raise TypeError(f"there is no option {unknown.pop()!r} for reading edges")
     with naming_file(path):
-        frame, columns, comments = read_table(
-            path, EDGE_ROLES, chosen, remembered=remembered, sep=sep, header=header, shared_ids=True
-        )
+        frame, columns, declared = _read_rows(path, chosen, remembered, sep, header)
+        listed = declared.pop("nodes", [])  # pandas would copy them with every column taken
         edges = pd.DataFrame()
         for end in ("source", "target"):
             ids = IdColumn.of(frame[columns[end]], end).values
@@ -52,15 +73,39 @@ def read_edges(
             edges["weight"] = as_numbers(frame[columns["weight"]], "weight", allow_empty=True)
         if "time" in columns:
             edges["time"] = as_times(frame[columns["time"]], dayfirst, allow_empty=True)
-    declared: dict[str, Any] = {
-        "columns": columns,
-        "ignored": [label for label in frame.columns if label not in columns.values()],
+    declared["columns"] = {
+        role: role if label in ENDS.values() else label for role, label in columns.items()
     }
+    declared["ignored"] = [label for label in frame.columns if label not in columns.values()]
+    edges.attrs = {FROM_FILE: True, DECLARED: declared}
+    return edges, listed
+
+
+def _read_rows(
+    path: PathLike,
+    chosen: Mapping[str, ColumnChoice],
+    remembered: Mapping[str, Hashable] | None,
+    sep: str | None,
+    header: bool | None,
+) -> tuple[pd.DataFrame, dict[str, Hashable], dict[str, Any]]:
+    """Every column, the label of each role's, and what the file says of itself."""
+    declared: dict[str, Any]
+    if file := read_graph_file(path):
+        if file.edges.empty:
+            raise ValueError("it has no edges")
+        if any(chosen.get(end) not in (None, end) for end in ENDS):
+            raise ValueError("this format fixes each edge's source and target: leave them unset")
+        columns = find_columns(file.edges.columns, EDGE_ROLES, {**chosen, **ENDS}, remembered)
+        declared = {"directed": file.directed, "bipartite": len(file.nodes) == 2}
+        return file.edges, columns, declared | {"nodes": file.nodes}
+    frame, columns, comments = read_table(
+        path, EDGE_ROLES, chosen, remembered=remembered, sep=sep, header=header, shared_ids=True
+    )
+    declared = {}
     for pattern, meaning in _DECLARATIONS.items():
         if any(re.match(pattern, comment, re.IGNORECASE) for comment in comments):
             declared |= meaning
-    edges.attrs = {FROM_FILE: True, DECLARED: declared}
-    return edges
+    return frame, columns, declared
 
 
 def read_graph(
@@ -70,10 +115,29 @@ def read_graph(
     threshold: float | None = None,
     **options: Any,
 ) -> Graph:
-    """Read a `Graph` from an edge list, plain or compressed. `options` go to `read_edges`."""
-    edges = read_edges(path, **options)
+    """Read a `Graph` from any file that `read_edges` reads, with the same `options`.
+
+    A graph format's nodes are all kept, even those without an edge.
+    """
+    edges, listed = _read(path, **options)
     with naming_file(path):
-        return Graph(edges, directed, bipartite, threshold)
+        graph = Graph(edges, directed, bipartite, threshold)
+    return _with_nodes(graph, listed) if listed else graph
+
+
+def _with_nodes(graph: Graph, listed: list[Any]) -> Graph:
+    """Add the listed nodes that have no edge. Which side those are on, only a matrix says."""
+    first, second = graph.index.first, graph.index.second
+    if second is None:
+        graph.index = Nodes(first.extended(IdColumn.of(listed[0], "node"))[0])
+    elif len(listed) == 2:
+        sides = [
+            side.extended(IdColumn.of(ids))[0]
+            for side, ids in zip((first, second), listed, strict=True)
+        ]
+        graph.targets += len(sides[0]) - len(first)
+        graph.index = Nodes(*sides)
+    return graph
 
 
 def read_pairs(path: PathLike, graph: Graph, **options: Any) -> pd.DataFrame:

@@ -2,5 +2,6 @@ from ..contract.dense import *
 from ..contract.factors import *
 from ..contract.graph import *
 from ..contract.history import *
+from ..contract.links import *
 
 def cpu_supports(isa: str, /) -> bool: ...

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "links/backprop.hpp"
+#include "links/ranking.hpp"
+#include "links/triangles.hpp"
+#include "links/walks.hpp"
+
+namespace fastrust::links {
+
+template <class Bind>
+void export_kernels(Bind bind) {
+  bind("sum_three_steps", &sum_three_steps);
+  bind("rank_candidates", &rank_candidates);
+  bind("list_shared", &list_shared);
+  bind("train_nets", &train_nets);
+}
+
+}  // namespace fastrust::links

@@ -1,0 +1,194 @@
+"""networkx's seven functions of triangles and squares."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from itertools import pairwise
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from ..._compute import Scratch, blocks_by_cost, even_blocks, kernels, run_blocks
+from ..._compute.contract import Counts, Doubles, Ids
+from ..adjacency import PAIRS_PER_BLOCK, Adjacency
+from ..counting import MARKED, count_shared, count_triangles, marks_for, sum_shared
+from ..measures import ratio
+from ..motifs import DIRECTED, MotifTable
+from ..ranking import places_in_runs
+from .converted import Converted, or_int_zero
+
+_CELLS_PER_CHUNK = 2**21
+
+
+def triangles(G: Converted, nodes: Any = None) -> Any:
+    if nodes is not None:
+        _refuse_multigraph(G)
+    keys, numbers = G.select(nodes)
+    return _by_node(G, nodes, keys, _triangles_at(G, numbers).tolist())
+
+
+def clustering(G: Converted, nodes: Any = None, weight: Hashable = None) -> Any:
+    _refuse_multigraph(G)
+    keys, numbers = G.select(nodes)
+    degrees = G.adjacency.degrees[numbers].astype(np.int64)
+    possible = degrees * (degrees - 1)
+    if G.directed:
+        ends = np.concatenate([G.owners[G.is_edge], G.members[G.is_edge]])
+        arcs = np.bincount(ends, minlength=len(G))[numbers]
+        possible = 2 * (arcs * (arcs - 1) - 2 * (arcs - degrees))
+    if G.directed or weight is not None:
+        closed = _closed_walks(G, numbers, _strengths(G, numbers, weight))
+    else:
+        closed = 2.0 * _triangles_at(G, numbers)
+    return _by_node(G, nodes, keys, or_int_zero(ratio(closed, possible), closed == 0))
+
+
+def average_clustering(
+    G: Converted, nodes: Any = None, weight: Hashable = None, count_zeros: bool = True
+) -> float:
+    values = [
+        value for value in clustering(G, nodes, weight).values() if count_zeros or abs(value) > 0
+    ]
+    return sum(values) / len(values)
+
+
+def transitivity(G: Converted) -> float:
+    _refuse_multigraph(G)
+    degrees = G.lengths - G.has_loop[:-1]
+    if G.directed:
+        arcs = G.owners[G.is_edge], G.members[G.is_edge]
+        motif = MotifTable.of({"closed": DIRECTED["shared_targets"]})
+        counts, _ = sum_shared(G.adjacency, G.codes, *arcs, motif, np.empty((len(G) + 1, 0)))
+        closed = int(counts.sum(dtype=np.int64))
+    else:
+        closed = 2 * int(count_triangles(G.adjacency).sum())
+    return closed and closed / int(degrees @ (degrees - 1))
+
+
+def generalized_degree(G: Converted, nodes: Any = None) -> Any:
+    _refuse_multigraph(G)
+    keys, numbers = G.select(nodes)
+    _, owners, members = _ties(G.adjacency, numbers)
+    shared = count_shared(G.adjacency, owners, members).tolist()
+    bounds = [0, *np.cumsum(G.adjacency.degrees[numbers]).tolist()]
+    return _by_node(G, nodes, keys, [Counter(shared[a:b]) for a, b in pairwise(bounds)])
+
+
+def all_triangles(G: Converted, nbunch: Any = None) -> Iterator[tuple[Any, Any, Any]]:
+    numbers = G.select(nbunch)[1]
+    entries = G.entries(numbers)
+    u, v = G.owners[entries], G.members[entries]
+    # networkx's order within a triangle: the chosen nodes, then the rest as last met beside them.
+    places = np.full(len(G), -1)
+    np.maximum.at(places, v, len(numbers) + np.arange(len(v)))
+    places[numbers] = np.arange(len(numbers))
+    rising = places[u] < places[v]
+    u, v = u[rising], v[rising]
+    for pairs, slots, _ in _shared_slots(G.adjacency, u, v):
+        w = G.adjacency.rows.neighbors[slots]
+        found = np.flatnonzero(places[w] > places[v[pairs]])
+        found = found[np.argsort(pairs[found], kind="stable")]
+        corners = u[pairs[found]], v[pairs[found]], w[found]
+        yield from zip(*(G.nodes[corner].tolist() for corner in corners), strict=True)
+
+
+def square_clustering(G: Converted, nodes: Any = None) -> Any:
+    keys, numbers = G.select(nodes)
+    matrix = G.matrix
+    back = matrix.T.tocsr() if G.directed else matrix
+    degrees, values = G.lengths - G.has_loop[:-1], np.zeros(len(G))
+    has_room = np.zeros(len(G), bool)
+    centres = numbers[degrees[numbers] > 1]
+    costs = matrix[centres] @ (degrees + np.diff(back.indptr))
+    for start, stop in pairwise(blocks_by_cost(costs, _CELLS_PER_CHUNK)):
+        chunk = centres[start:stop]
+        rows, own = matrix[chunk], degrees[chunk]
+        shared = rows @ back
+        closed = shared.multiply(rows).sum(axis=1)
+        if G.directed:  # networkx looks only at what lies one or two arcs ahead
+            shared = shared.multiply((rows + rows @ matrix).astype(bool)).tocsr()
+        to_itself = (shared[np.arange(len(chunk)), chunk] > 0) if G.directed else 1
+        shared.data *= shared.data - 1
+        squares = (shared.sum(axis=1) - to_itself * own * (own - 1)) // 2
+        potential = (rows @ degrees - own) * (own - 1) - closed - squares
+        values[chunk], has_room[chunk] = ratio(squares, potential), potential > 0
+    return _by_node(G, nodes, keys, or_int_zero(values[numbers], ~has_room[numbers]))
+
+
+def _refuse_multigraph(G: Converted) -> None:
+    if G.multigraph:
+        raise nx.NetworkXNotImplemented("not implemented for multigraph type")
+
+
+def _by_node(G: Converted, nodes: Any, keys: list[Any], values: list[Any]) -> Any:
+    return values[0] if nodes in G else dict(zip(keys, values, strict=True))
+
+
+def _ties(adjacency: Adjacency, nodes: Ids) -> tuple[Counts, Ids, Ids]:
+    """For each slot in the rows of `nodes`: the row's position among them, and the two ends."""
+    lengths = adjacency.degrees[nodes]
+    rows = np.repeat(np.arange(len(nodes)), lengths)
+    slots = adjacency.rows.starts[nodes][rows] + places_in_runs(lengths)
+    return rows, nodes[rows], adjacency.rows.neighbors[slots]
+
+
+def _triangles_at(G: Converted, nodes: Ids) -> Counts:
+    if 2 * len(nodes) > len(G):
+        return count_triangles(G.adjacency)[nodes]
+    rows, owners, members = _ties(G.adjacency, nodes)
+    twice = np.bincount(rows, count_shared(G.adjacency, owners, members), len(nodes))
+    return twice.astype(np.int64) // 2
+
+
+def _strengths(G: Converted, nodes: Ids, weight: Hashable) -> Doubles:
+    """By slot, the cube root of the weight over the largest; summed over a pair's two arcs."""
+    adjacency = G.adjacency
+    roots = np.ones(len(adjacency.out_slots))
+    if weight is not None and len(G.members):
+        if weight not in G.weights:
+            raise NotImplementedError(f"the attribute {weight!r} was not converted")
+        largest = G.weights[weight].max()
+        if (
+            not largest
+            and (_triangles_at(G, nodes) if G.directed else adjacency.degrees[nodes]).any()
+        ):
+            raise ZeroDivisionError("division by zero")
+        roots = np.cbrt(G.weights[weight][G.is_edge] / (largest or 1))
+    slots = np.concatenate([adjacency.out_slots, adjacency.in_slots])
+    return np.bincount(slots, np.tile(roots, 2)).astype(np.float64)
+
+
+def _closed_walks(G: Converted, nodes: Ids, strengths: Doubles) -> Doubles:
+    """The sum, over the three-step walks from each node back to it, of their strengths' product."""
+    adjacency, is_most = G.adjacency, 2 * len(nodes) > len(G)
+    u, v = adjacency.links[:2] if is_most else _ties(adjacency, nodes)[1:]
+    sums = np.zeros(len(u))
+    for pairs, first, second in _shared_slots(adjacency, u, v):
+        np.add.at(sums, pairs, strengths.take(first) * strengths.take(second))
+    sums *= strengths[adjacency.find(u, v)]
+    return sum(np.bincount(end, sums, len(G))[nodes] for end in ((u, v) if is_most else (u,)))  # type: ignore[return-value]
+
+
+def _shared_slots(adjacency: Adjacency, u: Ids, v: Ids) -> Iterator[tuple[Counts, Ids, Ids]]:
+    """For each shared neighbour, its pair and its slots in the two rows; a run of pairs at a time."""
+    counts = count_shared(adjacency, u, v)
+    for start, stop in pairwise(blocks_by_cost(counts, _CELLS_PER_CHUNK)):
+        pairs = start + np.flatnonzero(counts[start:stop])
+        plan = adjacency.plan(u[pairs], v[pairs])
+        pairs = pairs[plan.positions]
+        offsets = np.concatenate([[0], np.cumsum(counts[pairs])])
+        hub_slots, other_slots = np.empty((2, offsets[-1]), np.int32)
+        run_blocks(
+            kernels.list_shared,
+            even_blocks(len(pairs), PAIRS_PER_BLOCK),
+            *adjacency.rows,
+            plan.hubs,
+            plan.others,
+            offsets,
+            marks_for(adjacency),
+            Scratch(adjacency.n_rows, np.int32),
+            MARKED,
+            hub_slots,
+            other_slots,
+        )
+        yield np.repeat(pairs, counts[pairs]), hub_slots, other_slots

@@ -1,0 +1,42 @@
+"""Which calls to take. To networkx, a returned string means no, and says why."""
+
+from collections.abc import Mapping, Sequence, Sized
+from typing import Any
+
+import networkx as nx
+
+from .converted import NAME
+
+#: A call's fixed cost is worth about this many pairs or nodes in networkx.
+_FEWEST = 100
+#: networkx answers for a pair or a node in about the time that converting this many edges takes.
+_EDGES_PER_ANSWER = 10
+
+
+def can_run(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool | str:
+    graph = args[0] if args else kwargs["G"]
+    if nx.is_frozen(graph) and hasattr(graph, "_graph"):
+        return "a view's converted copy would go stale when its parent changes: pass view.copy()"
+    return True
+
+
+def should_run(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool | str:
+    graph = args[0] if args else kwargs["G"]
+    given = [*args[1:2], *(kwargs.get(key) for key in ("ebunch", "nodes", "nbunch"))]
+    wanted = next((value for value in given if value is not None), None)
+    is_converted = bool(
+        (getattr(graph, "__networkx_cache__", None) or {}).get("backends", {}).get(NAME)
+    )
+    if wanted is None:
+        is_small = len(graph) < _FEWEST and graph.number_of_edges() < _FEWEST * _EDGES_PER_ANSWER
+        return "networkx is as fast on so small a graph" if is_small else True
+    if wanted in graph or (isinstance(wanted, Sized) and len(wanted) < _FEWEST):
+        return "networkx answers so few faster"
+    if is_converted or name == "common_neighbor_centrality":  # there networkx finds all distances
+        return True
+    if name == "preferential_attachment" or (
+        isinstance(wanted, Sized)
+        and len(wanted) * _EDGES_PER_ANSWER < max(len(graph), graph.number_of_edges())
+    ):
+        return "converting the graph would take longer than networkx's answer"
+    return True

@@ -1,0 +1,159 @@
+"""GML, GraphML, GEXF, Pajek and MatrixMarket files, as a table of edges and a list of nodes."""
+
+import io
+import re
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+
+from .._core.files import PathLike
+from .._core.ids import PLAIN_INTEGER
+from .table import format_of, open_bytes
+
+#: The labels of the two id columns. No attribute is called so.
+ENDS = {"source": "<source>", "target": "<target>"}
+_GML_OPENING = re.compile(r'"[^"]*"|#.*|(\bgraph\s*\[)')
+
+
+class GraphFile(NamedTuple):
+    #: A row for each edge, repeats included: the `ENDS` and its attributes.
+    edges: pd.DataFrame
+    #: Every node, even without edges. A second list holds the other side of a bipartite graph.
+    nodes: list[Any]
+    #: None where the file does not say.
+    directed: bool | None
+
+
+def read_graph_file(path: PathLike) -> GraphFile | None:
+    """None unless the suffix is that of a graph format. Call it under `naming_file`."""
+    if not (parse := _PARSERS.get(format_of(path))):
+        return None
+    with open_bytes(path) as file:
+        return parse(file.read())
+
+
+def _matrix_market(content: bytes) -> GraphFile:
+    from scipy.io import mminfo, mmread
+    from scipy.sparse import coo_array
+
+    n_rows, n_columns, _, _, field, symmetry = mminfo(io.BytesIO(content))
+    if field == "complex":
+        raise ValueError("its entries are complex numbers, which cannot be weights")
+    matrix = coo_array(mmread(io.BytesIO(content)))
+    rows, columns = (ends.astype(np.int64) + 1 for ends in matrix.coords)  # as the file counts
+    edges = pd.DataFrame({ENDS["source"]: rows, ENDS["target"]: columns})
+    if field != "pattern":
+        edges["weight"] = matrix.data
+    sides = [n_rows] if n_rows == n_columns else [n_rows, n_columns]
+    nodes = [np.arange(1, size + 1) for size in sides]
+    if symmetry == "symmetric":
+        return GraphFile(edges[rows >= columns].reset_index(drop=True), nodes, False)
+    return GraphFile(edges, nodes, None)
+
+
+def _text(content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("latin-1")  # what GML prescribes
+
+
+def _gml(nx: Any, content: bytes) -> Any:
+    """Files repeat edges without saying so, which networkx refuses; so all are multigraphs."""
+    text = _text(content)
+    opening = next((found for found in _GML_OPENING.finditer(text) if found[1]), None)
+    if opening:
+        text = f"{text[: opening.end()]} multigraph 1 {text[opening.end() :]}"
+    return _labelled(nx, nx.parse_gml(text, label=None))
+
+
+def _gexf(nx: Any, content: bytes) -> Any:
+    # Writers spell the namespace in several ways; nodes and edges are the same in 1.2 and 1.3.
+    content = re.sub(
+        rb"http://(www\.)?gexf\.net/1\.[23](draft)?", b"http://www.gexf.net/1.2draft", content
+    )
+    return nx.read_gexf(io.BytesIO(content))
+
+
+def _graphml(nx: Any, content: bytes) -> Any:
+    graph = nx.read_graphml(io.BytesIO(content))
+    for _, _, attributes in graph.edges(data=True):
+        attributes.update(graph.graph.get("edge_default", {}) | attributes)
+    return graph
+
+
+def _pajek(nx: Any, content: bytes) -> Any:
+    """networkx reads one section of edges and needs every vertex listed, so it is given that."""
+    sections: dict[str, list[str]] = {}
+    n_vertices, rows = 0, []  # type: ignore[var-annotated]
+    for line in filter(None, map(str.strip, _text(content).splitlines())):
+        if line.startswith("*"):
+            name, *rest = line.lower().split()
+            rows = sections.setdefault(name, [])
+            n_vertices = int(rest[0]) if name == "*vertices" else n_vertices
+        elif not line.startswith("%"):
+            rows.append(line)
+    for name in ("*arcs", "*edges"):
+        for first, *others in map(str.split, sections.pop(f"{name}list", [])):
+            sections.setdefault(name, []).extend(f"{first} {other}" for other in others)
+    listed = {line.split()[0]: line for line in sections["*vertices"] if len(line.split()) > 1}
+    vertices = [listed.get(str(at), f"{at} {at}") for at in range(1, n_vertices + 1)]
+    arcs, edges = sections.get("*arcs", []), sections.get("*edges", [])
+    body = ["*edges", *edges]
+    if "*matrix" in sections:
+        body = ["*matrix", *sections["*matrix"]]
+    elif arcs:
+        mirrors = [" ".join([v, u, *rest]) for u, v, *rest in map(str.split, edges)]
+        body = ["*arcs", *arcs, *edges, *mirrors]
+    graph = nx.parse_pajek([f"*vertices {n_vertices}", *vertices, *body])
+    if len(graph) != n_vertices:
+        raise ValueError("two vertices have the same label, or an edge names an unlisted one")
+    return graph
+
+
+def _labelled(nx: Any, graph: Any) -> Any:
+    """Nodes go by their labels where each has its own, else by their ids."""
+    labels = dict(graph.nodes(data="label"))
+    distinct = {str(label) for label in labels.values() if label not in (None, "")}
+    return nx.relabel_nodes(graph, labels) if len(distinct) == len(labels) else graph
+
+
+def _through_networkx(parse: Callable[[Any, bytes], Any], content: bytes) -> GraphFile:
+    import networkx as nx
+
+    try:
+        graph = parse(nx, content)
+    except (
+        nx.NetworkXError,
+        ElementTree.ParseError,
+        LookupError,
+        TypeError,
+        AttributeError,
+    ) as error:
+        raise ValueError(f"it cannot be read in the format that its name gives: {error}") from error
+    spellings = list(map(str, graph))
+    are_integers = all(map(PLAIN_INTEGER.fullmatch, spellings))
+    ids: dict[Hashable, Any] = dict(
+        zip(graph, map(int, spellings) if are_integers else spellings, strict=True)
+    )
+    rows = list(graph.edges(data=True))
+    edges = pd.DataFrame([row[2] for row in rows]).drop(columns="id", errors="ignore")
+    if parse is _gml and "weight" not in edges:
+        edges = edges.rename(columns={"value": "weight"})  # GML's usual name for it
+    for at, label in enumerate(ENDS.values()):
+        edges[label] = pd.Series([ids[row[at]] for row in rows], dtype=object)
+    return GraphFile(edges, [list(ids.values())], graph.is_directed())
+
+
+_PARSERS: dict[str, Callable[[bytes], GraphFile]] = {
+    ".gml": partial(_through_networkx, _gml),
+    ".graphml": partial(_through_networkx, _graphml),
+    ".gexf": partial(_through_networkx, _gexf),
+    ".net": partial(_through_networkx, _pajek),
+    ".pajek": partial(_through_networkx, _pajek),
+    ".mtx": _matrix_market,
+}

@@ -1,0 +1,89 @@
+"""What every link model offers."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from .._compute import blocks_by_cost, stage
+from .._compute.contract import Counts, Doubles, Ids
+from .._core.checks import check_count
+from .._core.ids import IdColumn
+from .._core.model import Model
+from ..graph import Graph
+from ..graph.ranking import Ranked, first_unlinked, locate_sources
+
+_PAIRS_PER_CHUNK = 2**18
+
+
+class LinkModel(Model):
+    """Scores pairs of the fitted graph's ids. `pairs=None` means each of its edges."""
+
+    job = "links"
+    classes_ = np.array([0, 1])
+    graph_: Graph
+
+    def decision_function(self, pairs: Any = None) -> Doubles:
+        """The log-odds of a link, for each pair."""
+        return self._score(*self._locate(pairs))
+
+    def predict_proba(self, pairs: Any = None) -> Doubles:
+        """The probabilities of no link and of a link, a column each."""
+        return expit(self.decision_function(pairs)[:, None] * [-1, 1])
+
+    def predict(self, pairs: Any = None) -> NDArray[np.int64]:
+        """1 where a link is likelier than not, else 0."""
+        return (self.decision_function(pairs) > 0).astype(np.int64)
+
+    def is_known(self, pairs: Any) -> NDArray[np.bool_]:
+        """False where an end was never seen, so that the answer rests on the other end alone."""
+        return np.maximum(*self._locate(pairs)) < self.graph_.n_nodes
+
+    def recommend(self, nodes: Any = None, k: int = 10, targets: Any = None) -> pd.DataFrame:
+        """Each node's `k` likeliest missing links: source, target, rank and score.
+
+        The score is the probability of a link. Ties go to the earlier in `graph_.nodes`. With
+        `targets`, every one of those that the graph has is considered, and no other.
+        """
+        self._require_fitted()
+        k, graph = check_count("k", k), self.graph_
+        sources, ids = locate_sources(graph, nodes)
+        pool = self._pool(k)
+        if targets is not None:
+            pool = np.unique(graph.index.locate(IdColumn.of(targets, "target"), as_target=True))
+            pool = pool[pool < graph.n_nodes]
+        width = 3 * max(k, 100) if pool is None else len(pool)
+        bounds = blocks_by_cost(np.full(len(sources), width + 1), _PAIRS_PER_CHUNK)
+        parts = []
+        with stage("recommending", len(bounds) - 1) as advance:
+            for start, stop in pairwise(bounds):
+                chunk = sources[start:stop]
+                queries, candidates = (
+                    self._candidates(chunk, k)
+                    if pool is None
+                    else first_unlinked(graph, chunk, pool, len(pool))
+                )
+                scores = self._score(chunk[queries], candidates)
+                part = Ranked(queries + start, candidates, expit(scores))
+                part = part.take(np.lexsort((candidates, -scores, queries)))
+                parts.append(part.take(part.ranks() <= k))
+                advance()
+        return Ranked.joined(parts).to_frame(graph, ids)
+
+    def _locate(self, pairs: Any) -> tuple[Ids, Ids]:
+        self._require_fitted()
+        return self.graph_.locate(pairs)
+
+    def _score(self, sources: Ids, targets: Ids) -> Doubles:
+        raise NotImplementedError
+
+    def _pool(self, k: int) -> Ids | None:
+        """The targets to score for every source, or None to ask `_candidates`."""
+        raise NotImplementedError
+
+    def _candidates(self, sources: Ids, k: int) -> tuple[Counts, Ids]:
+        """Distinct pairs that are no edge: the positions of their sources, and their targets."""
+        raise NotImplementedError

@@ -1,0 +1,165 @@
+"""The indices and top_k against dense matrix algebra."""
+
+import gc
+import tracemalloc
+import weakref
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import fastrust as fr
+from fastrust.graph import INDICES, similarity, top_k
+from fastrust.graph.measures import ratio
+
+
+def hubby(directed, n=220, seed=0):
+    """A few long rows among short ones, so that every shortcut of the kernels is taken."""
+    rng = np.random.default_rng(seed)
+    arcs = [*rng.integers(n, size=(n, 2)), *((rng.zipf(1.5, (3 * n, 2)) - 1) % n)]
+    arcs += [(0, x) for x in range(0, n, 2)] + [(x, 0) for x in range(n)] + [(0, n), (n + 1, 0)]
+    return fr.Graph(np.array(arcs), directed=directed)
+
+
+def dense_scores(graph):
+    arcs = np.zeros((graph.n_nodes,) * 2)
+    arcs[graph.sources, graph.targets] = 1
+    s = np.maximum(arcs, arcs.T)
+    a = arcs if graph.directed else s
+    d, shared = s.sum(1), s @ s
+    u, v = np.meshgrid(d, d, indexing="ij")
+    root, in_root, out_root = (np.maximum(x, 1) ** -0.5 for x in (d, a.sum(0), a.sum(1)))
+    return a, {
+        "common_neighbors": shared,
+        "jaccard": ratio(shared, u + v - shared),
+        "salton": ratio(shared, np.sqrt(u * v)),
+        "sorensen": ratio(2 * shared, u + v),
+        "hub_promoted": ratio(shared, np.minimum(u, v)),
+        "hub_depressed": ratio(shared, np.maximum(u, v)),
+        "leicht_holme_newman": ratio(shared, u * v),
+        "adamic_adar": s * ratio(np.ones(len(d)), np.log(np.maximum(d, 1))) @ s,
+        "resource_allocation": s * root**2 @ s,
+        "preferential_attachment": u * v,
+        "paths": a @ a,
+        "shared_targets": a @ a.T,
+        "shared_sources": a.T @ a,
+        "reverse_paths": a.T @ a.T,
+        "local_path": shared + 0.01 * shared @ s,
+        "three_steps": shared @ s,
+        "three_steps_normalized": (s * root) @ (s * root) @ s,
+        "three_step_paths": a @ a @ a,
+        "bifan": a @ a.T @ a,
+        "bifan_normalized": (a * in_root) @ (a.T * out_root) @ a,
+    }
+
+
+@pytest.mark.parametrize("directed", [True, False])
+@pytest.mark.parametrize("n_pairs", [0, 150, 6000])
+def test_every_index_matches_dense_algebra(directed, n_pairs):
+    graph = hubby(directed)
+    expected = dense_scores(graph)[1]
+    numbers = np.random.default_rng(1).integers(graph.n_nodes, size=(n_pairs, 2))
+    assert set(expected) == set(INDICES)
+    for name, matrix in expected.items():
+        found = similarity(graph, graph.nodes.to_numpy()[numbers], name)
+        np.testing.assert_allclose(found, matrix[tuple(numbers.T)], rtol=1e-12, err_msg=name)
+
+
+@pytest.mark.parametrize("directed", [True, False])
+@pytest.mark.parametrize("k", [1, 4, 10**12])
+def test_top_k_is_exact(directed, k):
+    graph = hubby(directed)
+    arcs, expected = dense_scores(graph)
+    for name, matrix in expected.items():
+        open_scores = matrix * (1 - arcs - np.eye(len(arcs)))
+        found = top_k(graph, name, k)
+        best = -np.sort(-open_scores, axis=1)[:, :k]
+        np.testing.assert_allclose(found["score"], best[best > 0], rtol=1e-12, err_msg=name)
+        np.testing.assert_allclose(found["score"], open_scores[graph.locate(found)], rtol=1e-12)
+        np.testing.assert_array_equal(found["rank"], np.nonzero(best)[1] + 1)
+        assert not found.duplicated(["source", "target"]).any()
+
+
+@pytest.mark.parametrize("name", INDICES)
+def test_a_short_list_begins_a_long_one(name):
+    graph = hubby(True, seed=2)
+    long = top_k(graph, name, 500)
+    pd.testing.assert_frame_equal(
+        top_k(graph, name, 3), long[long["rank"] <= 3].reset_index(drop=True)
+    )
+
+
+def test_ties_go_to_the_lower_degree_then_the_earlier_node():
+    edges = [("hub", x) for x in "abcd"] + [("b", "far")]
+    assert top_k(edges, "common_neighbors", nodes="a")["target"].tolist() == ["c", "d", "b"]
+
+
+def test_loops_unseen_nodes_and_directed_motifs():
+    assert similarity([(0, 1), (1, 2), (1, 1)], [(0, 1), (0, 2)], "adamic_adar").tolist() == [
+        0,
+        1 / np.log(2),
+    ]
+    arcs = [tuple(x) for x in ("ax", "xb", "aw", "wb", "ay", "by", "za", "zb")]
+    names = "paths", "shared_targets", "shared_sources", "reverse_paths"
+    assert [similarity(arcs, [("a", "b")], name)[0] for name in names] == [2, 1, 1, 0]
+    for name in INDICES:
+        assert similarity(arcs, [("a", "new"), ("new", "newer")], name).tolist() == [0, 0]
+        assert top_k(arcs, name, nodes=["new"]).empty
+        assert top_k(arcs, name, nodes=[]).empty
+        assert top_k(nx.empty_graph(3), name).empty
+
+
+def test_bipartite_graphs_need_three_steps():
+    graph = fr.Graph([(1, 1), (1, 2), (2, 2), (2, 3)], bipartite=True)
+    for name in ("bifan", "local_path", "preferential_attachment"):
+        assert top_k(graph, name)[["source", "target"]].to_numpy().tolist() == [[1, 3], [2, 1]]
+    with pytest.raises(ValueError, match="three-step"):
+        top_k(graph)
+    with pytest.raises(ValueError, match="index must be one of"):
+        similarity(graph, index="katz")
+
+
+@pytest.mark.parametrize("shape", ["path", "star"])
+def test_long_paths_and_stars_cost_memory_as_their_answer(shape):
+    later = np.arange(1, 100_000 if shape == "path" else 70_001)
+    graph = fr.Graph(np.c_[later - 1 if shape == "path" else 0 * later, later], directed=False)
+    top_k([(0, 1), (1, 2)])  # compiles
+    tracemalloc.start()
+    found = top_k(graph, k=5)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(found) == (199_996 if shape == "path" else 350_000)
+    assert peak < 200 * len(found)
+    assert len(top_k(graph, "jaccard", 5)) == len(found)
+
+
+def test_two_hubs_and_their_leaves():
+    leaves = np.arange(2, 50_002)
+    graph = fr.Graph(np.c_[np.repeat([0, 1], 50_000), np.tile(leaves, 2)], directed=False)
+    assert similarity(graph, [(0, 1)], "preferential_attachment")[0] == 2_500_000_000
+    assert similarity(graph, [(0, 1)], "local_path")[0] == 50_000
+    assert (similarity(graph, np.c_[leaves, leaves[::-1]], "local_path") == 2).all()
+    assert (similarity(graph, None, "three_steps") == 100_000).all()
+
+
+def test_threads_do_not_change_results(monkeypatch):
+    monkeypatch.setattr("fastrust.graph.ranking._ENTRIES_PER_BLOCK", 3000)
+    graph, name = hubby(True), "bifan_normalized"
+    whole = top_k(graph, name)
+    with fr.config_context(n_threads=4):
+        pd.testing.assert_frame_equal(top_k(graph, name), whole, check_exact=True)
+        scores = similarity(graph, whole, name)
+    with fr.config_context(n_threads=1):
+        np.testing.assert_array_equal(similarity(graph, whole, name), scores)
+    np.testing.assert_allclose(scores, whole["score"])
+
+
+@pytest.mark.one_backend
+def test_what_is_kept_for_a_graph_goes_with_it():
+    graph = hubby(True)
+    top_k(graph), similarity(graph, index="bifan"), similarity(graph, index="paths")
+    watcher = weakref.ref(graph)
+    del graph
+    gc.collect()
+    assert watcher() is None
