@@ -10,7 +10,7 @@
 // settled gets its count of iterations in `stopped_at`, and is then left alone.
 //
 // Preconditions: x has a multiple of 12 rows; there are a multiple of 16 units, and `live` is 0
-// for those that only pad; `work` has (96 + x.cols + 1) * units + 16 floats.
+// for those that only pad; `work` has (96 + x.cols + 1) * units + 32 floats.
 #pragma once
 
 #include <algorithm>
@@ -30,7 +30,11 @@ constexpr int kTall = 12 / kWide, kChunk = 96, kCheckEvery = 10;
 
 // tanh(z / 2), by its Pade approximant of order (7, 6).
 inline V squash(V z) {
-  z = simd::min(simd::max(z, simd::broadcast(-9.94f)), simd::broadcast(9.94f));
+  // Clamped as bits: a signed minimum bounds the positive, and an unsigned one the negative.
+  using Signed = simd::Vec<std::int32_t>;
+  using Unsigned = simd::Vec<std::uint32_t>;
+  z = (V)simd::min((Signed)z, (Signed)simd::broadcast(9.94f));
+  z = (V)simd::min((Unsigned)z, (Unsigned)simd::broadcast(-9.94f));
   const V s = z * z;
   return z * (((s + 1512.f) * s + 277200.f) * s + 8648640.f) /
          (((56.f * s + 25200.f) * s + 1995840.f) * s + 17297280.f);
@@ -44,6 +48,7 @@ inline void tile(const float* a, Index a_row, Index a_step, Index depth, const f
 #pragma GCC unroll 12
   for (int i = 0; i < kRows; ++i)
     for (int j = 0; j < kWide; ++j) sums[i][j] = kAdd ? load(out + i * units + j * kLanes) : V{};
+#pragma GCC unroll 2
   for (Index k = 0; k < depth; ++k, a += a_step, b += units) {
 #pragma GCC unroll 12
     for (int i = 0; i < kRows; ++i)
@@ -72,6 +77,7 @@ inline void add_tile(Index n_rows, Arguments... arguments) {
     for (Index unit = 0; unit < units; unit += kUnits)
       tile<kTall, false>(x + row * n_inputs, n_inputs, 1, n_inputs, parameters + unit,
                          hidden + row * units + unit, units);
+#pragma GCC unroll 4
   for (Index at = 0; at < n_rows * units; at += kLanes)
     store(hidden + at, squash(load(hidden + at)));
 
@@ -148,7 +154,9 @@ inline void train_nets(Matrix<const float> x, Matrix<const float> targets,
                        Matrix<float> means, Matrix<float> squares, Span<double> errors,
                        Span<Index> stopped_at, Index start, Index stop) {
   const Index units = live.size, n_hidden_weights = x.cols * units;
-  float *const hidden = work.data, *__restrict const gradient = hidden + net::kChunk * units;
+  float* const hidden =
+      work.data + -reinterpret_cast<std::uintptr_t>(work.data) % 64 / sizeof(float);
+  float* __restrict const gradient = hidden + net::kChunk * units;
   for (Index n = start; n < stop; ++n) {
     float* __restrict const own = parameters[n], * __restrict const mean = means[n], * __restrict const square = squares[n];
     for (Index iteration = first_iteration; iteration < last_iteration; ++iteration) {

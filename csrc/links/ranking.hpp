@@ -4,16 +4,17 @@
 //
 //   divisor . (1, smaller size, larger size, product of the sizes, sum)
 //
-// Nodes are numbered by rising degree, so the long rows come last, and they need not be walked:
+// Nodes are numbered by rising degree, so the long rows come last, and by then the field is closed:
 // - under a divisor of 1, once the weight that is left cannot lift a newcomer into the best;
-// - the very last, as the candidates that only it holds rank in the order of its row.
-// The few candidates still in the running then look for the remaining middles in their own rows.
-// Weights are added in one order either way, so equal sums tie exactly. Ties go to the lower
-// number.
+// - at the very last row, as the candidates that only it holds rank in the order of that row.
+// From then on rows are only scanned for those still in the running; or, where these are few, they
+// look for the remaining middles in their own rows. Weights are added in one order either way, so
+// equal sums tie exactly. Ties go to the lower number.
 //
 // Preconditions: all rows are sorted, and `back` is the transpose of the rows of the middles;
-// weights are positive; sizes never fall as numbers rise; `sums` and `marks` are zero, and are left
-// so; `touched` has a spare entry; `best` is -1 on entry, and stays so where candidates run out.
+// weights are positive; sizes never fall as numbers rise; `sums`, `running` and `pending` are zero,
+// and are left so; `touched` has a spare entry and `running` three; `best` is -1 on entry, and
+// stays so where candidates run out.
 #pragma once
 
 #include <limits>
@@ -70,15 +71,83 @@ inline graph::Rows rows_of(Span<const Index> offsets, Span<const Id> members) {
   return {{offsets.data, offsets.size - 1}, {offsets.data + 1, offsets.size - 1}, members};
 }
 
+// The candidates of one source that are in the running.
+struct Field {
+  double* sums;
+  std::uint8_t* running;  // set only once the field is closed
+  Id* nodes;
+  Index size = 0;
+
+  Span<Id> all() const { return {nodes, size}; }
+
+  void walk(Span<const Id> row, double weight) {
+    Id* next = nodes + size;
+    double* const table = sums;
+#pragma GCC unroll 4
+    for (Id node : row) {
+      std::uint64_t bits;
+      std::memcpy(&bits, table + node, sizeof bits);
+      *next = node;
+      next += !bits;
+      table[node] += weight;
+    }
+    size = next - nodes;
+  }
+
+  void admit_first(Span<const Id> row, Index count) {
+    for (Index at = 0, wanted = size + count; at < row.size && size < wanted; ++at)
+      if (sums[row[at]] == 0) nodes[size++] = row[at];
+  }
+
+  void close(double least_sum) {
+    const Field field = *this;  // or each byte written could alias its pointers
+    Id* kept = nodes;
+#pragma GCC unroll 4
+    for (Id node : all()) {
+      if (field.sums[node] < least_sum) {
+        field.sums[node] = 0, field.running[node] = 0;
+      } else {
+        field.running[node] = 1, *kept++ = node;
+      }
+    }
+    size = kept - nodes;
+  }
+
+  void scan(Span<const Id> row, double weight) const {
+    graph::for_each_marked(row, running, [&](Index at) { sums[row[at]] += weight; });
+  }
+
+  // `pending` holds the weight of each remaining middle, the lowest of which is `first`.
+  void look_up(const graph::Rows& back, const double* pending, Id first) const {
+    for (Id node : all()) {
+      const auto row = back[node];
+      const Id* middle = row.end();
+      while (middle - row.begin() >= 8 && middle[-8] >= first) middle -= 8;
+      double sum = sums[node];
+      for (middle -= std::min<Index>(8, middle - row.begin()); middle != row.end(); ++middle)
+        sum += pending[*middle];
+      sums[node] = sum;
+    }
+  }
+
+  void offer_to(Podium& podium) const {
+    const auto reaches = [&](Id node) { return sums[node] >= podium.bar; };
+    for (Id *at = nodes, *end = nodes + size; (at = std::find_if(at, end, reaches)) != end; ++at)
+      podium.offer(sums[*at], *at);
+  }
+};
+
 inline void rank_candidates(Span<const Id> sources, Span<const Index> middle_offsets,
                             Span<const Id> middles, Span<const double> weights,
                             Span<const Index> offsets, Span<const Id> members,
                             Span<const Index> back_offsets, Span<const Id> back_members,
                             Span<const Index> barred_offsets, Span<const Id> barred_members,
                             Span<const double> sizes, Span<const double> divisor, Span<double> sums,
-                            Span<double> marks, Span<Id> touched, Span<const Index> best_offsets,
-                            Span<Id> best, Span<double> best_scores, Index start, Index stop) {
-  constexpr Index kLookUpCost = 24, kCheckCost = 4;  // of a candidate, in walked entries
+                            Span<std::uint8_t> running, Span<double> pending, Span<Id> touched,
+                            Span<const Index> best_offsets, Span<Id> best, Span<double> best_scores,
+                            Index start, Index stop) {
+  // In scanned entries: looking a candidate up, checking one, and walking an entry.
+  constexpr Index kLookUpCost = 64, kCheckCost = 4, kWalkCost = 4;
   const auto rows = rows_of(offsets, members), back = rows_of(back_offsets, back_members),
              barred = rows_of(barred_offsets, barred_members);
   const bool is_plain = divisor[0] == 1;
@@ -87,84 +156,65 @@ inline void rank_candidates(Span<const Id> sources, Span<const Index> middle_off
     const Id source = sources[query];
     const Index room = best_offsets[query + 1] - best_offsets[query];
     if (!room) continue;
-    const Podium empty{&best[best_offsets[query]], &best_scores[best_offsets[query]], room};
+    Podium podium{&best[best_offsets[query]], &best_scores[best_offsets[query]], room};
     const auto set_barred = [&](double value) {
       sums[source] = value;
       for (Id node : barred[source]) sums[node] = value;
     };
-    set_barred(-std::numeric_limits<double>::infinity());  // never zero, so never touched
+    set_barred(-std::numeric_limits<double>::infinity());  // never zero, so never admitted
 
-    Index at = middle_offsets[query], entries_left = 0, n_touched = 0, next_check = room;
-    const Index end = middle_offsets[query + 1];
-    double weight_left = 0, least_sum = 0;
-    for (Index k = at; k < end; ++k)
-      entries_left += rows.degree(middles[k]), weight_left += weights[k];
-    const double slack = 1e-9 * weight_left;
+    const Index first = middle_offsets[query], end = middle_offsets[query + 1];
+    Index entries_left = 0, since_check = 0;
+    double weight_left = 0;
+    for (Index at = first; at < end; ++at)
+      entries_left += rows.degree(middles[at]), weight_left += weights[at];
+    const double half = weight_left / 2, slack = 1e-9 * weight_left;
+    Field field{sums.data, running.data, touched.data};
+    bool is_open = true;
 
-    for (; at < end; ++at) {
+    for (Index at = first; at < end; ++at) {
       const auto row = rows[middles[at]];
       if (at + 2 < end) __builtin_prefetch(rows[middles[at + 2]].data);
-      if (is_plain && n_touched >= next_check && entries_left > kCheckCost * n_touched) {
-        next_check = n_touched + n_touched / 2;
-        Podium leaders = empty;
-        leaders.bar = weight_left + slack;
-        for (Index k = 0; k < n_touched; ++k)
-          if (sums[touched[k]] > leaders.bar) leaders.offer(sums[touched[k]], touched[k]);
+      since_check += row.size * (is_open ? kWalkCost : 1);
+      if (is_plain && weight_left < half && field.size >= room &&
+          since_check > kCheckCost * field.size) {
+        Podium leaders = podium;
+        leaders.bar = std::max(podium.bar, weight_left + 2 * slack);
+        field.offer_to(leaders);
+        since_check = 0;
         if (leaders.size == room) {
-          const double needed = leaders.bar - weight_left - slack;
-          Index n_running = 0;
-          for (Index k = 0; k < n_touched; ++k) n_running += sums[touched[k]] >= needed;
-          if (kLookUpCost * n_running < entries_left) {
-            least_sum = needed;
-            break;
-          }
+          podium.bar = leaders.bar, is_open = false;
+          field.close(podium.bar - weight_left - slack);
         }
       }
-      if (at + 1 == end && row.size > kLookUpCost * (n_touched + room)) {
-        for (Index k = 0, wanted = n_touched + room; k < row.size && n_touched < wanted; ++k)
-          if (sums[row[k]] == 0) touched[n_touched++] = row[k];
+      if (is_open && at + 1 == end && row.size > field.size + room) {
+        field.admit_first(row, room);
+        field.close(0);
+        is_open = false;
+      }
+      if (is_open) {
+        field.walk(row, weights[at]);
+      } else if (entries_left < kLookUpCost * field.size) {
+        field.scan(row, weights[at]);
+      } else {
+        for (Index k = at; k < end; ++k) pending[middles[k]] = weights[k];
+        field.look_up(back, pending.data, middles[at]);
+        for (Index k = at; k < end; ++k) pending[middles[k]] = 0;
         break;
       }
-      const double weight = weights[at];
-#pragma GCC unroll 4
-      for (Id node : row) {
-        std::uint64_t bits;
-        std::memcpy(&bits, &sums[node], sizeof bits);
-        touched[n_touched] = node;
-        n_touched += !bits;
-        sums[node] += weight;
-      }
-      entries_left -= row.size, weight_left -= weight;
+      entries_left -= row.size, weight_left -= weights[at];
     }
 
-    if (at < end) {
-      for (Index k = at; k < end; ++k) marks[middles[k]] = weights[k];
-      for (Index k = 0; k < n_touched; ++k) {
-        double sum = sums[touched[k]];
-        if (sum < least_sum) continue;
-        const auto row = back[touched[k]];
-        const Id* middle = row.end();
-        while (middle != row.begin() && middle[-1] >= middles[at]) --middle;
-        for (; middle != row.end(); ++middle) sum += marks[*middle];
-        sums[touched[k]] = sum;
-      }
-      for (Index k = at; k < end; ++k) marks[middles[k]] = 0;
-    }
-
-    Podium podium = empty;
-    for (Index k = 0; k < n_touched; ++k) {
-      const Id node = touched[k];
-      double score = sums[node];
-      sums[node] = 0;
-      if (!is_plain) {
+    if (!is_plain)
+      for (Id node : field.all()) {
         const double low = std::min(sizes[source], sizes[node]),
                      high = std::max(sizes[source], sizes[node]);
-        score /=
-            divisor[1] * low + divisor[2] * high + divisor[3] * low * high + divisor[4] * score;
+        sums[node] /= divisor[1] * low + divisor[2] * high + divisor[3] * low * high +
+                      divisor[4] * sums[node];
       }
-      if (score >= podium.bar) podium.offer(score, node);
-    }
+    field.offer_to(podium);
     podium.sort();
+    for (Id node : field.all()) field.sums[node] = 0, field.running[node] = 0;
     set_barred(0);
   }
 }

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._compute.contract import Bytes, Doubles, Ids
 from .._core.checks import check_choice
@@ -24,7 +25,7 @@ class Divisor(NamedTuple):
     smaller: float = 0
     larger: float = 0
     product: float = 0
-    count: float = 0  # type: ignore[assignment]
+    walks: float = 0
 
 
 PLAIN = Divisor(one=1)
@@ -40,14 +41,14 @@ class Index(NamedTuple):
     #: If set, the count is the shared neighbours plus this share of the walks.
     damping: float = 0
 
-    def sizes(self, degrees: Ids) -> Doubles:
+    def sizes(self, degrees: NDArray[np.integer]) -> Doubles:
         return degrees.astype(np.float64) ** self.power
 
 
 _SHARED = Walk((ANY, ANY))
 INDICES = {
     "common_neighbors": Index(_SHARED),
-    "jaccard": Index(_SHARED, Divisor(smaller=1, larger=1, count=-1)),
+    "jaccard": Index(_SHARED, Divisor(smaller=1, larger=1, walks=-1)),
     "salton": Index(_SHARED, Divisor(product=1), power=0.5),
     "sorensen": Index(_SHARED, Divisor(smaller=0.5, larger=0.5)),
     "hub_promoted": Index(_SHARED, Divisor(smaller=1)),
@@ -103,7 +104,7 @@ def score_pairs(graph: Graph, index: Index, sources: Ids, targets: Ids) -> Doubl
         counts = _count_walks(graph, _SHARED, sources, targets) + index.damping * counts
     if index.divisor == PLAIN:
         return counts
-    terms = 1, np.minimum(first, second), np.maximum(first, second), first * second, counts
+    terms: Any = 1, np.minimum(first, second), np.maximum(first, second), first * second, counts
     return ratio(counts, sum(c * term for c, term in zip(index.divisor, terms, strict=True) if c))
 
 
@@ -126,7 +127,7 @@ def _count_walks(graph: Graph, walk: Walk, sources: Ids, targets: Ids) -> Double
     codes: Bytes = kept(graph, "codes", lambda: adjacency.codes(graph.signs))
     if len(walk.steps) == 3:
         steps = kept(graph, walk, lambda: ThreeSteps.of([walk], step_degrees(graph)))
-        return steps.count(adjacency, codes, sources, targets)[:, 0]
+        return steps.totals(adjacency, codes, sources, targets)[:, 0]
 
     def is_walk(ties: Ties) -> bool:
         leaving, arriving = ties.u_to_w | ties.w_to_u << 2, ties.w_to_v | ties.v_to_w << 2

@@ -117,7 +117,7 @@ def by_falling_degree(graph: Graph, step: int) -> Ids:
 def _by_degree_product(graph: Graph, sources: Ids, k: int) -> Ranked:
     queries, targets = first_unlinked(graph, sources, by_falling_degree(graph, ANY), k)
     degrees = graph.adjacency.degrees
-    scores = degrees[sources[queries]] * degrees[targets].astype(np.float64)
+    scores = np.multiply(degrees[sources[queries]], degrees[targets], dtype=np.float64)
     return Ranked(queries, targets, scores).take(scores > 0)
 
 
@@ -125,6 +125,7 @@ class Ranker:
     """A graph's rows with its nodes renumbered by rising degree, as the ranking kernel needs."""
 
     def __init__(self, graph: Graph) -> None:
+        self.bipartite = graph.bipartite
         self.nodes = np.argsort(graph.adjacency.degrees, kind="stable").astype(np.int32)
         self.numbers = np.empty_like(self.nodes)
         self.numbers[self.nodes] = np.arange(len(self.nodes))
@@ -143,7 +144,7 @@ class Ranker:
 
     @classmethod
     def of(cls, graph: Graph) -> "Ranker":
-        return kept(graph, cls, lambda: cls(graph))
+        return kept(graph, "ranker", lambda: cls(graph))
 
     def by_index(
         self, index: Index, walk: Walk, sources: Ids, k: int, linked_too: bool = False
@@ -164,8 +165,9 @@ class Ranker:
         parts = []
         for start, stop in pairwise(bounds):
             far = self._weighted(self._stepped(near[start:stop], walk.steps[1]), weights[1])
-            if index.damping:
-                far = near[start:stop] + index.damping * far
+            if index.damping:  # two steps would end on the source's own side of a bipartite graph
+                far *= index.damping
+                far = far if self.bipartite else far + near[start:stop]
             part = self._rank(sources[start:stop], far, walk.steps[2], k, index.divisor, sizes)
             parts.append(part._replace(queries=part.queries + start))
         return Ranked.joined(parts)
@@ -223,6 +225,7 @@ class Ranker:
             sizes,
             np.array(divisor, np.float64),
             Scratch(n_nodes, np.float64),
+            Scratch(n_nodes + 3, np.uint8),
             Scratch(n_nodes, np.float64),
             Scratch(n_nodes + 1, np.int32),
             offsets,

@@ -67,7 +67,7 @@ class ThreeSteps(NamedTuple):
             near[:, kind], far[:, kind] = walk.middle_weights(degrees)
         return cls(len(walks), (forward, backward), (near, far))
 
-    def count(self, adjacency: Adjacency, codes: Bytes, sources: Ids, targets: Ids) -> Doubles:
+    def totals(self, adjacency: Adjacency, codes: Bytes, sources: Ids, targets: Ids) -> Doubles:
         """A row for each pair and a column for each kind."""
         plan = adjacency.plan(sources, targets)
         width = self.gates[0].shape[1]

@@ -89,7 +89,7 @@ def _graphml(nx: Any, content: bytes) -> Any:
 def _pajek(nx: Any, content: bytes) -> Any:
     """networkx reads one section of edges and needs every vertex listed, so it is given that."""
     sections: dict[str, list[str]] = {}
-    n_vertices, rows = 0, []  # type: ignore[var-annotated]
+    n_vertices, rows = 0, []
     for line in filter(None, map(str.strip, _text(content).splitlines())):
         if line.startswith("*"):
             name, *rest = line.lower().split()

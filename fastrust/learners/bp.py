@@ -73,7 +73,7 @@ class BPClassifier(ClassifierMixin, Model):
             self.classes_, codes = np.unique(column_or_1d(labels, warn=True), return_inverse=True)
             n_classes = len(self.classes_)
             targets = codes[:, None] == np.arange(n_classes == 2, n_classes)
-        weights = _row_weights(sample_weight, len(rows))
+        rows, targets, weights = _distinct(rows, targets, _row_weights(sample_weight, len(rows)))
         self.offset_, self.scale_ = np.zeros(rows.shape[1]), np.ones(rows.shape[1])
         if self.standardize:
             scaler = StandardScaler().fit(rows, sample_weight=weights)
@@ -111,3 +111,14 @@ class BPClassifier(ClassifierMixin, Model):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def _distinct(
+    rows: Doubles, targets: NDArray[np.bool_], weights: Doubles
+) -> tuple[Doubles, NDArray[np.bool_], Doubles]:
+    """Repeats become weights, so neither they nor the rows' order can change float32's rounding."""
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row")
+    examples, at = np.unique(np.hstack([rows, targets])[weights > 0], axis=0, return_inverse=True)
+    rows, labels = np.hsplit(examples, [rows.shape[1]])
+    return rows, labels > 0, np.bincount(at.ravel(), weights[weights > 0]).astype(np.float64)

@@ -114,7 +114,7 @@ def _train(
             float(training.tol),
             first,
             min(first + per_block, int(training.max_iter) + 1),
-            Scratch(_CHUNK_ROWS * units + parameters.shape[1], np.float32),
+            Scratch(_CHUNK_ROWS * units + parameters.shape[1] + _UNIT_TILE, np.float32),
             parameters,
             means,
             squares,

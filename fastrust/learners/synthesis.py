@@ -106,7 +106,7 @@ class ModelSynthesisClassifier(ClassifierMixin, Model):
         self.random_state = random_state
 
     @all_or_nothing
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: Any, y: ArrayLike) -> Self:
         check_emphasis(self.emphasis)
         if not self._members():
             raise ValueError("estimators is empty: give at least one classifier")
@@ -122,7 +122,7 @@ class ModelSynthesisClassifier(ClassifierMixin, Model):
         said = [
             clone(x).fit(rows[~held_out], labels[~held_out]).predict(rows[held_out])
             for x in members
-        ]  # type: ignore[index]
+        ]
         rarest = self.classes_[::-1][counts[::-1].argmin()]
         found = synthesize(np.array(said), labels[held_out], rarest, self.emphasis)
         self.accuracy_, self.recall_, _, self.agreement_, self.weights_ = found

@@ -69,7 +69,7 @@ class LinkEvidence:
         else:
             wanted = "source_degree target_degree embeddedness resource_allocation jaccard overlap"
             columns = {name: columns[name] for name in wanted.split() if name in columns}
-        walks = self.three_steps.count(view.adjacency, view.codes, sources, targets)
+        walks = self.three_steps.totals(view.adjacency, view.codes, sources, targets)
         columns |= dict(zip(self.walks, walks.T, strict=True))
         fan = "bifan" if self.has_direction else "three_steps"
         either_product = degrees[sources] * degrees[targets].astype(np.float64)

@@ -71,7 +71,7 @@ class LinkPredictor(LinkModel):
         self.folds_ = deal_folds(np.ones(graph.n_edges, bool), _N_FOLDS, rng)
         examples, uniform_rate, near_rate = self._examples(non_links, rng)
         self.forest_ = boost(examples, _GROWTH, rng)
-        # Odds on the sample, times how much likelier a non-link was drawn than a link, are true odds.
+        # True odds are the sample's, times a non-link's rate of being drawn over a link's.
         scale = missing_odds * graph.n_edges / int(examples.y.sum())
         self.draw_rates_ = scale * np.array([uniform_rate, near_rate])
         n_links = missing_odds * graph.n_edges

@@ -30,7 +30,7 @@ _N_KNOWN, _N_TARGETS = 100, 10
 
 
 class SegmentedBP(LinkModel):
-    """For each target node, nets that tell from a node's links to the known nodes if it links there.
+    """For each target, nets that tell from a node's links to the known nodes if it links there.
 
     With the adjacency matrix as [[S, R], [U, V]] and S among the known nodes, each net learns
     S -> a column of R and predicts that column of V from U. Links are weighted, so its

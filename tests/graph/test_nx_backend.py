@@ -181,8 +181,15 @@ def test_priority_takes_large_calls_and_leaves_small_ones_and_views():
     assert not is_taken(large.copy(), lambda graph: nx.clustering(graph, 0))
     assert not is_taken(nx.karate_club_graph(), nx.clustering)
     assert not is_taken(large.subgraph(range(200)), nx.clustering)
-    with pytest.raises(NotImplementedError):
-        nx.clustering(large.subgraph(range(200)), backend="fastrust")
+
+
+@pytest.mark.one_backend
+def test_a_view_follows_its_parent():
+    parent = nx.path_graph(5)
+    view = parent.subgraph([0, 1, 2])
+    assert nx.triangles(view, 0, backend="fastrust") == 0
+    parent.add_edge(0, 2)
+    assert nx.triangles(view, 0, backend="fastrust") == 1
 
 
 @pytest.mark.one_backend
@@ -190,7 +197,7 @@ def test_installing_loads_nothing_and_changes_nothing(python):
     code = """if True:
         import sys, networkx as nx
         nx.clustering(nx.path_graph(500))
-        print(sorted(x for x in sys.modules if "fastrust" in x.split(".")[0] and "editable" not in x))
+        print([x for x in sys.modules if x.lstrip("_").startswith("fastrust")])
         print("fastrust" in nx.clustering.backends)"""
     assert python(code) == "['_fastrust_nx_info']\nTrue"
     hooks = {"can_run", "should_run", "convert_from_nx", "convert_to_nx"}

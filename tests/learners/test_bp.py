@@ -52,7 +52,8 @@ def test_it_stops_once_the_error_settles_and_keeps_the_best_start():
     x, y = problem()
     stopped = train(x, y, tol=1e-2, max_iter=1000).n_iterations[0]
     assert 0 < stopped < 1000 and stopped % 10 == 0
-    assert train(x, y, n_starts=12).errors[0] < train(x, y).errors[0]
+    errors = [train(x, y, n_starts=n, max_iter=60).errors[0] for n in (1, 4, 40)]
+    assert errors == sorted(errors, reverse=True) and errors[-1] < errors[0]
 
 
 def test_blocks_and_threads_change_nothing(monkeypatch):

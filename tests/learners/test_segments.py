@@ -22,7 +22,7 @@ def test_lengths_follow_the_paper():
 def test_every_accepted_shape_round_trips(scale):
     rng = np.random.default_rng(0)
     shapes = [(n, k) for n in range(1, 14) for k in range(1, n + 2)]
-    shapes += [(n, 1) for n in range(14, 54)] + [(106, 2), (105, 2), (100, 15), (1000, 150)]
+    shapes += [(n, 1) for n in range(14, 54)] + [(106, 2), (107, 3), (100, 15), (1000, 159)]
     for n_bits, k in shapes:
         bits = np.vstack(
             [

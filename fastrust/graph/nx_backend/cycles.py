@@ -39,7 +39,7 @@ def clustering(G: Converted, nodes: Any = None, weight: Hashable = None) -> Any:
     if G.directed or weight is not None:
         closed = _closed_walks(G, numbers, _strengths(G, numbers, weight))
     else:
-        closed = 2.0 * _triangles_at(G, numbers)
+        closed = 2 * _triangles_at(G, numbers).astype(np.float64)
     return _by_node(G, nodes, keys, or_int_zero(ratio(closed, possible), closed == 0))
 
 
@@ -166,11 +166,11 @@ def _closed_walks(G: Converted, nodes: Ids, strengths: Doubles) -> Doubles:
     for pairs, first, second in _shared_slots(adjacency, u, v):
         np.add.at(sums, pairs, strengths.take(first) * strengths.take(second))
     sums *= strengths[adjacency.find(u, v)]
-    return sum(np.bincount(end, sums, len(G))[nodes] for end in ((u, v) if is_most else (u,)))  # type: ignore[return-value]
+    return np.sum([np.bincount(end, sums, len(G))[nodes] for end in (u, v)[: 1 + is_most]], axis=0)
 
 
 def _shared_slots(adjacency: Adjacency, u: Ids, v: Ids) -> Iterator[tuple[Counts, Ids, Ids]]:
-    """For each shared neighbour, its pair and its slots in the two rows; a run of pairs at a time."""
+    """For each shared neighbour, its pair and its two slots; a run of pairs at a time."""
     counts = count_shared(adjacency, u, v)
     for start, stop in pairwise(blocks_by_cost(counts, _CELLS_PER_CHUNK)):
         pairs = start + np.flatnonzero(counts[start:stop])

@@ -115,8 +115,8 @@ def _by_community(
     lacks = labels == NO_COMMUNITY
 
     def error(u: int, v: int) -> Exception:
-        lists = (G.members[G.entries(np.array([end]))] for end in (u, v))
-        node = next(at for at in chain((u, v), np.intersect1d(*lists)) if lacks[at])
+        first, second = (G.members[G.entries(np.array([end]))] for end in (u, v))
+        node = next(at for at in chain((u, v), np.intersect1d(first, second)) if lacks[at])
         return nx.NetworkXAlgorithmError(
             f"No community information available for Node {G.nodes[node]}"
         )

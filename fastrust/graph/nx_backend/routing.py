@@ -13,26 +13,26 @@ _FEWEST = 100
 _EDGES_PER_ANSWER = 10
 
 
-def can_run(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool | str:
+def can_run(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
+    """Always. It also precedes every conversion, so a view's stale copy is dropped here."""
     graph = args[0] if args else kwargs["G"]
-    if nx.is_frozen(graph) and hasattr(graph, "_graph"):
-        return "a view's converted copy would go stale when its parent changes: pass view.copy()"
+    if _is_view(graph):  # a change to its parent does not clear its cache
+        _copies(graph).clear()
     return True
 
 
 def should_run(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool | str:
     graph = args[0] if args else kwargs["G"]
+    if _is_view(graph):
+        return "a view is slow to convert, and would be converted on every call"
     given = [*args[1:2], *(kwargs.get(key) for key in ("ebunch", "nodes", "nbunch"))]
     wanted = next((value for value in given if value is not None), None)
-    is_converted = bool(
-        (getattr(graph, "__networkx_cache__", None) or {}).get("backends", {}).get(NAME)
-    )
     if wanted is None:
         is_small = len(graph) < _FEWEST and graph.number_of_edges() < _FEWEST * _EDGES_PER_ANSWER
         return "networkx is as fast on so small a graph" if is_small else True
     if wanted in graph or (isinstance(wanted, Sized) and len(wanted) < _FEWEST):
         return "networkx answers so few faster"
-    if is_converted or name == "common_neighbor_centrality":  # there networkx finds all distances
+    if _copies(graph) or name == "common_neighbor_centrality":  # there networkx finds all distances
         return True
     if name == "preferential_attachment" or (
         isinstance(wanted, Sized)
@@ -40,3 +40,12 @@ def should_run(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> boo
     ):
         return "converting the graph would take longer than networkx's answer"
     return True
+
+
+def _is_view(graph: Any) -> bool:
+    return nx.is_frozen(graph) and hasattr(graph, "_graph")
+
+
+def _copies(graph: Any) -> dict[Any, Any]:
+    """Our own entries in networkx's cache of converted graphs."""
+    return (getattr(graph, "__networkx_cache__", None) or {}).get("backends", {}).get(NAME, {})

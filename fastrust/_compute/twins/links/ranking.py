@@ -1,9 +1,9 @@
 import numpy as np
 
-from ...contract import Counts, Doubles, Ids
+from ...contract import Bytes, Counts, Doubles, Ids
 from .._jit import helper, twin
 
-_LOOK_UP_COST, _CHECK_COST = 24, 4
+_LOOK_UP_COST, _CHECK_COST, _WALK_COST = 48, 4, 4
 
 
 @helper
@@ -14,8 +14,8 @@ def _beats(score: float, node: int, other_score: float, other: int) -> bool:
 @helper
 def _sink(nodes: Ids, scores: Doubles, score: float, node: int, end: int) -> None:
     at = 0
-    while (child := 2 * at + 1) < end:
-        right = child + 1
+    while 2 * at + 1 < end:
+        child, right = 2 * at + 1, 2 * at + 2
         if right < end and _beats(scores[child], nodes[child], scores[right], nodes[right]):
             child = right
         if not _beats(score, node, scores[child], nodes[child]):
@@ -47,6 +47,18 @@ def _select(touched: Ids, sums: Doubles, bar: float, nodes: Ids, scores: Doubles
     return size
 
 
+@helper
+def _close(touched: Ids, sums: Doubles, running: Bytes, least_sum: float) -> int:
+    kept = 0
+    for node in touched:
+        if sums[np.uint32(node)] < least_sum:
+            sums[np.uint32(node)], running[np.uint32(node)] = 0, 0
+        else:
+            running[np.uint32(node)], touched[np.uint64(kept)] = 1, node
+            kept += 1
+    return kept
+
+
 @twin
 def rank_candidates(
     sources: Ids,
@@ -62,7 +74,8 @@ def rank_candidates(
     sizes: Doubles,
     divisor: Doubles,
     sums: Doubles,
-    marks: Doubles,
+    running: Bytes,
+    pending: Doubles,
     touched: Ids,
     best_offsets: Counts,
     best: Ids,
@@ -83,55 +96,59 @@ def rank_candidates(
         for node in barred:
             sums[node] = -np.inf
 
-        at, end = middle_offsets[query], middle_offsets[query + 1]
-        entries_left, n_touched, next_check, weight_left, least_sum = 0, 0, room, 0.0, 0.0
-        for k in range(at, end):
-            entries_left += offsets[middles[k] + 1] - offsets[middles[k]]
-            weight_left += weights[k]
-        slack = 1e-9 * weight_left
+        end = middle_offsets[query + 1]
+        entries_left, since_check, n_touched, weight_left, bar, is_open = 0, 0, 0, 0.0, 0.0, True
+        for at in range(middle_offsets[query], end):
+            entries_left += offsets[middles[at] + 1] - offsets[middles[at]]
+            weight_left += weights[at]
+        half, slack = weight_left / 2, 1e-9 * weight_left
 
-        while at < end:
-            first, last = offsets[middles[at]], offsets[middles[at] + 1]
-            if is_plain and n_touched >= next_check and entries_left > _CHECK_COST * n_touched:
-                next_check = n_touched + n_touched // 2
-                if _select(touched[:n_touched], sums, weight_left + slack, nodes, scores) == room:
-                    needed, n_running = scores[0] - weight_left - slack, 0
-                    for k in range(n_touched):
-                        n_running += sums[np.uint32(touched[k])] >= needed
-                    if _LOOK_UP_COST * n_running < entries_left:
-                        least_sum = needed
-                        break
-            if at + 1 == end and last - first > _LOOK_UP_COST * (n_touched + room):
+        for at in range(middle_offsets[query], end):
+            first, last, weight = offsets[middles[at]], offsets[middles[at] + 1], weights[at]
+            since_check += (last - first) * (_WALK_COST if is_open else 1)
+            if is_plain and weight_left < half and since_check > _CHECK_COST * n_touched:
+                since_check, least = 0, max(bar, weight_left + 2 * slack)
+                if _select(touched[:n_touched], sums, least, nodes, scores) == room:
+                    bar, is_open = scores[0], False
+                    n_touched = _close(
+                        touched[:n_touched], sums, running, bar - weight_left - slack
+                    )
+            if is_open and at + 1 == end and last - first > n_touched + room:
                 wanted = n_touched + room
-                while first < last and n_touched < wanted:
-                    touched[n_touched] = members[first]
-                    n_touched += sums[members[first]] == 0
-                    first += 1
+                for node in members[first:last]:
+                    touched[n_touched] = node
+                    n_touched += sums[node] == 0
+                    if n_touched == wanted:
+                        break
+                n_touched, is_open = _close(touched[:n_touched], sums, running, 0.0), False
+            if is_open:
+                for slot in range(first, last):
+                    node = np.uint32(members[np.uint64(slot)])
+                    before = sums[node]
+                    touched[np.uint64(n_touched)] = node
+                    n_touched += before == 0
+                    sums[node] = before + weight
+            elif entries_left < _LOOK_UP_COST * n_touched:
+                for slot in range(first, last):
+                    node = np.uint32(members[np.uint64(slot)])
+                    if running[node]:
+                        sums[node] += weight
+            else:
+                for k in range(at, end):
+                    pending[middles[k]] = weights[k]
+                for k in range(n_touched):
+                    node = np.uint32(touched[k])
+                    head, tail = back_offsets[node], back_offsets[node + 1] - 8
+                    while tail > head and back_members[np.uint64(tail)] >= middles[at]:
+                        tail -= 8
+                    for slot in range(max(tail, head), back_offsets[node + 1]):
+                        # Added in memory, which keeps their order.
+                        sums[node] += pending[np.uint32(back_members[np.uint64(slot)])]
+                for k in range(at, end):
+                    pending[middles[k]] = 0
                 break
-            weight = weights[at]
-            for slot in range(first, last):
-                node = np.uint32(members[np.uint64(slot)])
-                before = sums[node]
-                touched[np.uint64(n_touched)] = node
-                n_touched += before == 0
-                sums[node] = before + weight
             entries_left -= last - first
             weight_left -= weight
-            at += 1
-
-        if at < end:
-            for k in range(at, end):
-                marks[middles[k]] = weights[k]
-            for k in range(n_touched):
-                node = np.uint32(touched[k])
-                if sums[node] >= least_sum:
-                    first = last = back_offsets[node + 1]
-                    while first > back_offsets[node] and back_members[first - 1] >= middles[at]:
-                        first -= 1
-                    for slot in range(first, last):  # added in memory, which keeps their order
-                        sums[node] += marks[np.uint32(back_members[np.uint64(slot)])]
-            for k in range(at, end):
-                marks[middles[k]] = 0
 
         if not is_plain:
             for k in range(n_touched):
@@ -139,12 +156,12 @@ def rank_candidates(
                 low, high = min(sizes[source], sizes[node]), max(sizes[source], sizes[node])
                 by_size = divisor[1] * low + divisor[2] * high + divisor[3] * low * high
                 sums[node] /= by_size + divisor[4] * sums[node]
-        for size in range(_select(touched[:n_touched], sums, 0.0, nodes, scores) - 1, 0, -1):
+        for size in range(_select(touched[:n_touched], sums, bar, nodes, scores) - 1, 0, -1):
             score, worst = scores[size], nodes[size]
             scores[size], nodes[size] = scores[0], nodes[0]
             _sink(nodes, scores, score, worst, size)
         for k in range(n_touched):
-            sums[np.uint32(touched[k])] = 0
+            sums[np.uint32(touched[k])], running[np.uint32(touched[k])] = 0, 0
         sums[source] = 0
         for node in barred:
             sums[node] = 0

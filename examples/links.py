@@ -1,0 +1,21 @@
+"""Find the missing links of a graph, and hand networkx's own calls to fastrust."""
+
+import networkx as nx
+
+import fastrust as fr
+
+characters = nx.les_miserables_graph()
+graph = fr.Graph(characters)
+
+print("By resource allocation:")
+print(fr.graph.top_k(graph, k=3, nodes=["Cosette"]))
+
+print("\nBy a learned model:")
+model = fr.LinkPredictor(missing_share=0.1, random_state=0).fit(graph)
+print(model.recommend(["Cosette"], k=3))
+
+print("\nWith a tenth of the edges hidden:")
+print(fr.evaluation.compare(fr.LinkPredictor(), graph)[["auc", "average_precision"]].round(3))
+
+print("\nThrough networkx:")
+print(*nx.jaccard_coefficient(characters, [("Cosette", "Fantine")], backend="fastrust"))
