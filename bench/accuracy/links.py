@@ -1,16 +1,19 @@
 """Hidden links against non-links, and among each node's recommendations."""
 
+import os
+from pathlib import Path
+
 import pandas as pd
 
 import fastrust as fr
 from fastrust.evaluation.links import split_links
 
 SEEDS = range(5)
-NETWORKS = ("polblogs", "celegans")
+NETWORKS = {"polblogs": "polblogs.gml.gz", "celegans": "celegansneural.gml.gz"}
 
 
 def network(name):
-    return fr.read_graph(fr.datasets.fetch(name))
+    return fr.read_graph(Path(os.environ.get("FASTRUST_DATA", ""), NETWORKS[name]))
 
 
 def hidden_links(seeds=SEEDS):

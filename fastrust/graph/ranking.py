@@ -12,6 +12,7 @@ from .._compute import Scratch, blocks_by_cost, kernels, run_blocks
 from .._compute.contract import Counts, Doubles, Ids
 from .._core.checks import check_count
 from .._core.ids import IdColumn
+from .adjacency import Adjacency
 from .graph import Graph, as_graph
 from .indices import PLAIN, Divisor, Index, find_index, kept, step_degrees
 from .walks import ANY, IN, OUT, REVERSED, Walk
@@ -75,7 +76,10 @@ def locate_sources(graph: Graph, nodes: Any) -> tuple[Ids, pd.Series]:
     if nodes is None:
         sources = np.arange(len(graph.index.first), dtype=np.int32)
         return sources, graph.index.ids(sources)
-    column = IdColumn.of([nodes] if np.isscalar(nodes) else nodes, "node")
+    is_one = np.isscalar(nodes) or (
+        isinstance(nodes, tuple) and graph.index.locate(IdColumn.of([nodes]))[0] < graph.n_nodes
+    )
+    column = IdColumn.of([nodes] if is_one else nodes, "node")
     column = column._replace(values=pd.unique(column.values))
     return graph.index.locate(column), pd.Series(column.values, dtype=column.values.dtype)
 
@@ -87,6 +91,14 @@ def places_in_runs(lengths: NDArray[np.integer]) -> Counts:
     [0, 1, 0, 1, 2]
     """
     return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
+def ties_of(adjacency: Adjacency, nodes: Ids) -> tuple[Counts, Ids, Ids]:
+    """For each slot in the rows of `nodes`: the row's position among them, and the two ends."""
+    lengths = adjacency.degrees[nodes]
+    rows = np.repeat(np.arange(len(nodes)), lengths)
+    slots = adjacency.rows.starts[nodes][rows] + places_in_runs(lengths)
+    return rows, nodes[rows], adjacency.rows.neighbors[slots]
 
 
 def first_unlinked(graph: Graph, sources: Ids, order: Ids, k: int) -> tuple[Counts, Ids]:

@@ -97,7 +97,11 @@ def _read_rows(
             raise ValueError("this format fixes each edge's source and target: leave them unset")
         columns = find_columns(file.edges.columns, EDGE_ROLES, {**chosen, **ENDS}, remembered)
         declared = {"directed": file.directed, "bipartite": len(file.nodes) == 2}
-        return file.edges, columns, declared | {"nodes": file.nodes}
+        return (
+            file.edges,
+            columns,
+            declared | {"nodes": file.nodes, "is_oriented": file.is_oriented},
+        )
     frame, columns, comments = read_table(
         path, EDGE_ROLES, chosen, remembered=remembered, sep=sep, header=header, shared_ids=True
     )
@@ -121,6 +125,8 @@ def read_graph(
     """
     edges, listed = _read(path, **options)
     with naming_file(path):
+        if bipartite and not edges.attrs[DECLARED].get("is_oriented", True):
+            raise ValueError("say which side each node is on, in an attribute bipartite of 0 or 1")
         graph = Graph(edges, directed, bipartite, threshold)
     return _with_nodes(graph, listed) if listed else graph
 

@@ -26,6 +26,8 @@ class GraphFile(NamedTuple):
     nodes: list[Any]
     #: None where the file does not say.
     directed: bool | None
+    #: False where the order of an edge's ends is lost, and no attribute gives their sides.
+    is_oriented: bool = True
 
 
 def read_graph_file(path: PathLike) -> GraphFile | None:
@@ -89,17 +91,19 @@ def _graphml(nx: Any, content: bytes) -> Any:
 def _pajek(nx: Any, content: bytes) -> Any:
     """networkx reads one section of edges and needs every vertex listed, so it is given that."""
     sections: dict[str, list[str]] = {}
-    n_vertices, rows = 0, []
+    rows: list[str] = []
+    sizes = [0]
     for line in filter(None, map(str.strip, _text(content).splitlines())):
         if line.startswith("*"):
             name, *rest = line.lower().split()
             rows = sections.setdefault(name, [])
-            n_vertices = int(rest[0]) if name == "*vertices" else n_vertices
+            sizes = list(map(int, rest)) if name == "*vertices" else sizes
         elif not line.startswith("%"):
             rows.append(line)
     for name in ("*arcs", "*edges"):
         for first, *others in map(str.split, sections.pop(f"{name}list", [])):
             sections.setdefault(name, []).extend(f"{first} {other}" for other in others)
+    n_vertices = sizes[0]
     listed = {line.split()[0]: line for line in sections["*vertices"] if len(line.split()) > 1}
     vertices = [listed.get(str(at), f"{at} {at}") for at in range(1, n_vertices + 1)]
     arcs, edges = sections.get("*arcs", []), sections.get("*edges", [])
@@ -112,6 +116,10 @@ def _pajek(nx: Any, content: bytes) -> Any:
     graph = nx.parse_pajek([f"*vertices {n_vertices}", *vertices, *body])
     if len(graph) != n_vertices:
         raise ValueError("two vertices have the same label, or an edge names an unlisted one")
+    if len(sizes) == 2:  # a two-mode network also gives the size of its first side
+        nx.set_node_attributes(
+            graph, {x: int(at >= sizes[1]) for at, x in enumerate(graph)}, "bipartite"
+        )
     return graph
 
 
@@ -140,13 +148,18 @@ def _through_networkx(parse: Callable[[Any, bytes], Any], content: bytes) -> Gra
     ids: dict[Hashable, Any] = dict(
         zip(graph, map(int, spellings) if are_integers else spellings, strict=True)
     )
-    rows = list(graph.edges(data=True))
+    rows, side = list(graph.edges(data=True)), dict(graph.nodes(data="bipartite"))
+    has_sides = all({side[u], side[v]} == {0, 1} for u, v, _ in rows)
+    if has_sides and not graph.is_directed():
+        rows = [(v, u, data) if side[u] else (u, v, data) for u, v, data in rows]
     edges = pd.DataFrame([row[2] for row in rows]).drop(columns="id", errors="ignore")
     if parse is _gml and "weight" not in edges:
         edges = edges.rename(columns={"value": "weight"})  # GML's usual name for it
     for at, label in enumerate(ENDS.values()):
         edges[label] = pd.Series([ids[row[at]] for row in rows], dtype=object)
-    return GraphFile(edges, [list(ids.values())], graph.is_directed())
+    return GraphFile(
+        edges, [list(ids.values())], graph.is_directed(), graph.is_directed() or has_sides
+    )
 
 
 _PARSERS: dict[str, Callable[[bytes], GraphFile]] = {

@@ -14,7 +14,7 @@ from .._edge_learning.boosting import Examples, Growth, as_matrix, boost
 from .._edge_learning.folds import OutOfFold, deal_folds
 from ..graph.graph import as_graph
 from ..graph.indices import Index
-from ..graph.ranking import Ranker, by_falling_degree, first_unlinked, places_in_runs
+from ..graph.ranking import Ranker, by_falling_degree, first_unlinked, ties_of
 from ..graph.walks import ANY, IN, OUT, Walk, inverse, inverse_root
 from .base import LinkModel
 from .evidence import LinkEvidence, nearness_name
@@ -69,6 +69,9 @@ class LinkPredictor(LinkModel):
         if graph.n_edges < 2:
             raise ValueError("learning needs at least 2 edges: one to hide and one to see")
         self.folds_ = deal_folds(np.ones(graph.n_edges, bool), _N_FOLDS, rng)
+        if graph.directed and graph.is_mirrored():  # a visible mirror would give each link away
+            mirrors = graph.adjacency.find_edges(graph.targets, graph.sources)
+            self.folds_ = self.folds_[np.minimum(mirrors, np.arange(graph.n_edges))]
         examples, uniform_rate, near_rate = self._examples(non_links, rng)
         self.forest_ = boost(examples, _GROWTH, rng)
         # True odds are the sample's, times a non-link's rate of being drawn over a link's.
@@ -138,10 +141,8 @@ class LinkPredictor(LinkModel):
         found = [ranker.through(sources, peers, k)[:2]]
         if not graph.bipartite:
             found.append(ranker.by_index(Index(near), near, sources, k)[:2])
-            lengths, rows = graph.adjacency.degrees[sources], graph.adjacency.rows
-            queries = np.repeat(np.arange(len(sources)), lengths)
-            neighbors = rows.neighbors[rows.starts[sources][queries] + places_in_runs(lengths)]
-            is_unreturned = graph.adjacency.find_edges(sources[queries], neighbors) < 0
+            queries, owners, neighbors = ties_of(graph.adjacency, sources)
+            is_unreturned = graph.adjacency.find_edges(owners, neighbors) < 0
             found.append((queries[is_unreturned], neighbors[is_unreturned]))
         found.append(first_unlinked(graph, sources, by_falling_degree(graph, IN), k))
         cells = np.unique(np.concatenate([query * graph.n_nodes + node for query, node in found]))

@@ -163,3 +163,9 @@ def test_what_is_kept_for_a_graph_goes_with_it():
     del graph
     gc.collect()
     assert watcher() is None
+
+
+@pytest.mark.one_backend
+def test_a_tuple_is_one_node_if_the_graph_has_it():
+    assert top_k(nx.grid_2d_graph(2, 2), nodes=(0, 0))["target"].tolist() == [(1, 1)]
+    assert top_k(nx.path_graph(3), nodes=(0, 2))["target"].tolist() == [2, 0]

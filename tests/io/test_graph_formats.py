@@ -99,3 +99,16 @@ def test_a_damaged_file_is_named(tmp_path, suffix, text):
 def test_real_files(real_data, file, expected):
     graph = fr.read_graph(real_data(file))
     assert (graph.n_nodes, graph.n_edges, graph.n_merged, graph.n_loops, graph.directed) == expected
+
+
+def test_sides_of_an_undirected_file_come_from_its_attribute(tmp_path):
+    graph = nx.path_graph(4)
+    nx.write_graphml(graph, tmp_path / "g.graphml")
+    with pytest.raises(ValueError, match="which side"):
+        fr.read_graph(tmp_path / "g.graphml", bipartite=True)
+    nx.set_node_attributes(graph, {node: node % 2 for node in graph}, "bipartite")
+    nx.write_graphml(graph, tmp_path / "g.graphml")
+    found = fr.read_graph(tmp_path / "g.graphml", bipartite=True)
+    assert rows(found.to_frame()) == [(0, 1), (2, 1), (2, 3)]
+    two_mode = written(tmp_path, "g.net", "*Vertices 3 1\n*Edges\n2 1\n1 3\n")
+    assert rows(fr.read_graph(two_mode, bipartite=True).to_frame()) == [(1, 2), (1, 3)]

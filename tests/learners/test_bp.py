@@ -17,7 +17,7 @@ def problem(n_rows=130, n_inputs=9, seed=0):
 
 def train(x, y, **settings):
     training = Training(20, 3.0, 0.01, 25, 1, 0)._replace(**settings)
-    return Nets(x, y[:, None], np.ones(len(y)), training, np.random.default_rng(0))
+    return Nets(x, y[:, None], np.ones(len(y)), training, np.random.default_rng(1))
 
 
 @pytest.mark.parametrize(

@@ -168,3 +168,11 @@ def test_a_large_star_does_not_stall():
     )
     assert len(model.recommend(leaves[:300], 5)) == 1500
     assert model.predict_proba([(1, 2)])[0, 1] < model.predict_proba([(0, 2)])[0, 1]
+
+
+@one_backend
+def test_mirrored_arcs_are_hidden_together():
+    arcs = circles("undirected").to_frame()[["source", "target"]].to_numpy()
+    train, test = split_links(fr.Graph(np.vstack([arcs, arcs[:, ::-1]]), directed=True))
+    scores = fr.LinkPredictor(random_state=0).fit(train).decision_function(test)
+    assert link_metrics(test["is_link"], scores)["auc"] > 0.88

@@ -14,7 +14,7 @@ from ..adjacency import PAIRS_PER_BLOCK, Adjacency
 from ..counting import MARKED, count_shared, count_triangles, marks_for, sum_shared
 from ..measures import ratio
 from ..motifs import DIRECTED, MotifTable
-from ..ranking import places_in_runs
+from ..ranking import ties_of
 from .converted import Converted, or_int_zero
 
 _CELLS_PER_CHUNK = 2**21
@@ -68,7 +68,7 @@ def transitivity(G: Converted) -> float:
 def generalized_degree(G: Converted, nodes: Any = None) -> Any:
     _refuse_multigraph(G)
     keys, numbers = G.select(nodes)
-    _, owners, members = _ties(G.adjacency, numbers)
+    _, owners, members = ties_of(G.adjacency, numbers)
     shared = count_shared(G.adjacency, owners, members).tolist()
     bounds = [0, *np.cumsum(G.adjacency.degrees[numbers]).tolist()]
     return _by_node(G, nodes, keys, [Counter(shared[a:b]) for a, b in pairwise(bounds)])
@@ -124,18 +124,10 @@ def _by_node(G: Converted, nodes: Any, keys: list[Any], values: list[Any]) -> An
     return values[0] if nodes in G else dict(zip(keys, values, strict=True))
 
 
-def _ties(adjacency: Adjacency, nodes: Ids) -> tuple[Counts, Ids, Ids]:
-    """For each slot in the rows of `nodes`: the row's position among them, and the two ends."""
-    lengths = adjacency.degrees[nodes]
-    rows = np.repeat(np.arange(len(nodes)), lengths)
-    slots = adjacency.rows.starts[nodes][rows] + places_in_runs(lengths)
-    return rows, nodes[rows], adjacency.rows.neighbors[slots]
-
-
 def _triangles_at(G: Converted, nodes: Ids) -> Counts:
     if 2 * len(nodes) > len(G):
         return count_triangles(G.adjacency)[nodes]
-    rows, owners, members = _ties(G.adjacency, nodes)
+    rows, owners, members = ties_of(G.adjacency, nodes)
     twice = np.bincount(rows, count_shared(G.adjacency, owners, members), len(nodes))
     return twice.astype(np.int64) // 2
 
@@ -161,7 +153,7 @@ def _strengths(G: Converted, nodes: Ids, weight: Hashable) -> Doubles:
 def _closed_walks(G: Converted, nodes: Ids, strengths: Doubles) -> Doubles:
     """The sum, over the three-step walks from each node back to it, of their strengths' product."""
     adjacency, is_most = G.adjacency, 2 * len(nodes) > len(G)
-    u, v = adjacency.links[:2] if is_most else _ties(adjacency, nodes)[1:]
+    u, v = adjacency.links[:2] if is_most else ties_of(adjacency, nodes)[1:]
     sums = np.zeros(len(u))
     for pairs, first, second in _shared_slots(adjacency, u, v):
         np.add.at(sums, pairs, strengths.take(first) * strengths.take(second))
