@@ -1,8 +1,9 @@
 """Ma and Wan's experiment: single nets against their synthesis, and against the indices.
 
-First on the 150 best connected blogs, as in the paper; then with every linked node of polblogs and
-of C. elegans. The best connected two thirds are known. Of the other columns, 5 random ones validate
-and 10 are predicted. All links among the other nodes are hidden, except in the validation columns.
+First on the 150 best connected blogs, of which the first 100 are known; then on every linked node
+of polblogs and of C. elegans, with a random two thirds known, as the least connected third have
+hardly a link among them. Of the other columns, 5 random ones validate and 10 are predicted. All
+links among the other nodes are hidden, except in the validation columns.
 """
 
 import argparse
@@ -24,10 +25,10 @@ def measures(truth, scores, is_probability=True):
 
 
 def run(graph, n_nodes, n_starts, seed):
-    degrees = graph.adjacency.degrees
+    degrees, rng = graph.adjacency.degrees, np.random.default_rng(seed)
     nodes = np.argsort(-degrees, kind="stable")[: n_nodes or np.count_nonzero(degrees)]
-    known, others = np.split(nodes, [2 * len(nodes) // 3])
-    validation, targets = np.split(np.random.default_rng(seed).permutation(others)[:15], [5])
+    known, others = np.split(nodes if n_nodes else rng.permutation(nodes), [2 * len(nodes) // 3])
+    validation, targets = np.split(rng.permutation(others)[:15], [5])
     is_inside = np.isin(graph.sources, nodes) & np.isin(graph.targets, nodes)
     in_v = np.isin(graph.sources, others) & np.isin(graph.targets, np.setdiff1d(others, validation))
     train, ids = graph.edge_subgraph(is_inside & ~in_v), graph.nodes
@@ -53,8 +54,11 @@ def main():
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--starts", type=int, default=50, help="random starts on the 150 blogs")
     parser.add_argument("--whole-starts", type=int, default=1, help="and on the whole networks")
+    parser.add_argument("--only", choices=["150", "whole"])
     options = parser.parse_args()
     for name, n_nodes in (("polblogs", 150), ("polblogs", None), ("celegans", None)):
+        if options.only not in (None, "150" if n_nodes else "whole"):
+            continue
         graph, n_starts = network(name), options.starts if n_nodes else options.whole_starts
         runs = [run(graph, n_nodes, n_starts, seed) for seed in range(options.seeds)]
         table = pd.concat(runs).groupby(level=0, sort=False).mean()
