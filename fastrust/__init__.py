@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from .ratings.predictor import RatingPredictor as RatingPredictor
     from .ratings.tlnnlf import MLF as MLF
     from .ratings.tlnnlf import TLNNLF as TLNNLF
+    from .trust.bp_tri_training import BPTriTraining as BPTriTraining
     from .trust.classifier import TrustClassifier as TrustClassifier
     from .trust.elm_tri_training import ELMTriTraining as ELMTriTraining
     from .trust.forecaster import TrustForecaster as TrustForecaster
@@ -55,6 +56,7 @@ _HOMES = {
     "TranFG": "trust.tranfg",
     "TrustClassifier": "trust.classifier",
     "TriTrainingClassifier": "learners.tri_training",
+    "BPTriTraining": "trust.bp_tri_training",
     "ELMTriTraining": "trust.elm_tri_training",
     "TrustPredictor": "trust.predictor",
     "read_ratings": "io.ratings",

@@ -1,19 +1,16 @@
 """Hidden links against non-links, and among each node's recommendations."""
 
-import os
-from pathlib import Path
-
 import pandas as pd
 
 import fastrust as fr
 from fastrust.evaluation.links import split_links
 
 SEEDS = range(5)
-NETWORKS = {"polblogs": "polblogs.gml.gz", "celegans": "celegansneural.gml.gz"}
+NETWORKS = ("polblogs", "celegans")
 
 
 def network(name):
-    return fr.read_graph(Path(os.environ.get("FASTRUST_DATA", ""), NETWORKS[name]))
+    return fr.read_graph(fr.datasets.fetch(name))
 
 
 def hidden_links(seeds=SEEDS):

@@ -11,7 +11,7 @@ template <class Bind>
 void export_kernels(Bind bind) {
   bind("sum_three_steps", &sum_three_steps);
   bind("rank_candidates", &rank_candidates);
-  bind("list_shared", &list_shared);
+  bind("list_triangles", &list_triangles);
   bind("train_nets", &train_nets);
 }
 

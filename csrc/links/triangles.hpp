@@ -8,10 +8,11 @@
 
 namespace fastrust::links {
 
-inline void list_shared(Span<const Index> starts, Span<const Index> ends, Span<const Id> neighbors,
-                        Span<const Id> hubs, Span<const Id> others, Span<const Index> offsets,
-                        Span<std::uint8_t> marks, Span<Id> places, Span<Index> marked,
-                        Span<Id> hub_slots, Span<Id> other_slots, Index start, Index stop) {
+inline void list_triangles(Span<const Index> starts, Span<const Index> ends,
+                           Span<const Id> neighbors, Span<const Id> hubs, Span<const Id> others,
+                           Span<const Index> offsets, Span<std::uint8_t> marks, Span<Id> places,
+                           Span<Index> marked, Span<Id> hub_slots, Span<Id> other_slots,
+                           Index start, Index stop) {
   const graph::Rows rows{starts, ends, neighbors};
   for (Index pair = start; pair < stop; ++pair) {
     rows.prefetch(others, pair);

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 
 def check_count(name: str, value: object, least: int = 1) -> int:
@@ -59,3 +59,12 @@ def check_array(
 def check_indices(name: str, indices: NDArray[Any], stop: int, start: int = 0) -> None:
     if indices.size and (indices.min() < start or indices.max() >= stop):
         raise ValueError(f"{name} holds an index out of range")
+
+
+def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.float64]:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.asarray(sample_weight, np.float64)
+    if weights.shape != (n_rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError(f"sample_weight must be {n_rows} finite numbers, none negative")
+    return weights

@@ -23,7 +23,14 @@ from .options import (
     with_option_groups,
 )
 
-MODELS = ("TrustPredictor", "TrustForecaster", "ELMTriTraining", "TranFG", "TrustClassifier")
+MODELS = (
+    "TrustPredictor",
+    "TrustForecaster",
+    "ELMTriTraining",
+    "BPTriTraining",
+    "TranFG",
+    "TrustClassifier",
+)
 
 app = command_group("Who trusts whom.")
 

@@ -51,6 +51,8 @@ DATASETS = {
         "214513a32f1375695ceab7d7581e463ebe44daa573492de699b0c5d1cf3dde60",
     ),
     "wiki-elec": Dataset("wiki-elec.csv.gz", "Leskovec et al. 2010, KONECT"),
+    "polblogs": Dataset("polblogs.gml.gz", "Adamic and Glance 2005"),
+    "celegans": Dataset("celegansneural.gml.gz", "White et al. 1986; Watts and Strogatz 1998"),
     "ml-100k-train": Dataset(
         "ml-100k-u1.base.gz", _MOVIELENS, _GROUPLENS + "ml-100k.zip", _ML_100K, "ml-100k/u1.base"
     ),

@@ -1,6 +1,7 @@
 """Splits, metrics and comparisons of models, each beside a trivial baseline."""
 
 from .comparison import compare
+from .links import link_metrics, split_links
 from .metrics import calibration_error, sign_metrics
 from .ranking import ranking_metrics
 from .rating_splits import split_ratings
@@ -10,9 +11,11 @@ __all__ = [
     "calibration_error",
     "compare",
     "hold_out",
+    "link_metrics",
     "ranking_metrics",
     "sign_metrics",
     "split_edges",
     "split_events",
+    "split_links",
     "split_ratings",
 ]

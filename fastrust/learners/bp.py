@@ -11,8 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from .._compute.contract import Doubles
+from .._core.checks import check_sample_weight
 from .._core.model import Model, Seed, all_or_nothing, make_rng
-from .elm import _row_weights
 from .nets import Nets, Training
 
 
@@ -73,7 +73,9 @@ class BPClassifier(ClassifierMixin, Model):
             self.classes_, codes = np.unique(column_or_1d(labels, warn=True), return_inverse=True)
             n_classes = len(self.classes_)
             targets = codes[:, None] == np.arange(n_classes == 2, n_classes)
-        rows, targets, weights = _distinct(rows, targets, _row_weights(sample_weight, len(rows)))
+        rows, targets, weights = _distinct(
+            rows, targets, check_sample_weight(sample_weight, len(rows))
+        )
         self.offset_, self.scale_ = np.zeros(rows.shape[1]), np.ones(rows.shape[1])
         if self.standardize:
             scaler = StandardScaler().fit(rows, sample_weight=weights)

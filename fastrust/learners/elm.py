@@ -12,7 +12,14 @@ from sklearn.utils.validation import validate_data
 
 from .._compute import serial_blas
 from .._compute.contract import Doubles, Floats
-from .._core.checks import check_array, check_between, check_choice, check_count, check_memory
+from .._core.checks import (
+    check_array,
+    check_between,
+    check_choice,
+    check_count,
+    check_memory,
+    check_sample_weight,
+)
 from .._core.model import Model, Seed, all_or_nothing, make_rng
 from .hidden_layer import HiddenLayer
 
@@ -60,15 +67,6 @@ class _ELM(Model):
     def _check_state(self) -> None:
         if hasattr(self, "layer_"):
             check_array("beta", self.beta_, np.float64, (self.layer_.n_hidden + 1, None))
-
-
-def _row_weights(sample_weight: ArrayLike | None, n_rows: int) -> Doubles:
-    if sample_weight is None:
-        return np.ones(n_rows)
-    weights = np.asarray(sample_weight, np.float64)
-    if weights.shape != (n_rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
-        raise ValueError(f"sample_weight must be {n_rows} finite numbers, none negative")
-    return weights
 
 
 class ELMClassifier(ClassifierMixin, _ELM):
@@ -125,7 +123,7 @@ class ELMClassifier(ClassifierMixin, _ELM):
     @serial_blas()
     def _learn(self, X: Any, y: Any, sample_weight: Any, listed: Any, fresh: bool) -> Self:
         X, y = validate_data(self, X, y, dtype=_FLOATS, reset=fresh)
-        weights = _row_weights(sample_weight, len(y))
+        weights = check_sample_weight(sample_weight, len(y))
         check_classification_targets(y)
         known = [
             labels for labels in (listed, None if fresh else self.classes_) if labels is not None
@@ -209,7 +207,7 @@ class ELMRegressor(RegressorMixin, _ELM):
         X, y = validate_data(
             self, X, y, dtype=_FLOATS, multi_output=True, y_numeric=True, reset=fresh
         )
-        weights = _row_weights(sample_weight, len(y))
+        weights = check_sample_weight(sample_weight, len(y))
         targets = np.asarray(y, np.float64).reshape(len(y), -1)
         if fresh:
             self._start(X, weights)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import validate_data
 
 from .._compute.contract import Doubles
 from .._core.checks import check_between
-from .._core.model import Model, Seed, all_or_nothing, make_rng
+from .._core.model import Model, Seed, all_or_nothing, make_rng, seeded_clone
 from .bp import BPClassifier
 
 
@@ -115,7 +115,7 @@ class ModelSynthesisClassifier(ClassifierMixin, Model):
         rows = X if hasattr(X, "iloc") else rows  # a member may choose columns by name
         self.classes_, counts = np.unique(labels, return_counts=True)
         rng = make_rng(self.random_state)
-        members = [seeded(member, int(rng.integers(2**31))) for member in self._members()]
+        members = [seeded_clone(member, int(rng.integers(2**31))) for member in self._members()]
         held_out = validation_rows(labels, self.validation_share, rng)
         if not held_out.any():
             raise ValueError("with 1 sample of each class, none is left to weigh the models on")
@@ -161,10 +161,3 @@ class ModelSynthesisClassifier(ClassifierMixin, Model):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = all(get_tags(x).input_tags.sparse for x in self._members())
         return tags
-
-
-def seeded(estimator: Any, seed: int) -> Any:
-    """A clone in which every `random_state` left at None is `seed`."""
-    settings = estimator.get_params().items()
-    unset = {name: seed for name, x in settings if name.endswith("random_state") and x is None}
-    return clone(estimator).set_params(**unset)

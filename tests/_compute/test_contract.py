@@ -15,12 +15,17 @@ from fastrust._compute.twins import load_twins
 
 pytestmark = pytest.mark.one_backend
 
-DECLARED = {
-    node.name: [argument.arg for argument in node.args.posonlyargs]
+STUBS = [
+    (node.name, [argument.arg for argument in node.args.posonlyargs])
     for stub in Path(contract.__file__).parent.glob("*.pyi")
     for node in ast.parse(stub.read_text()).body
     if isinstance(node, ast.FunctionDef)
-}
+]
+DECLARED = dict(STUBS)
+
+
+def test_no_two_families_share_a_name():
+    assert len(DECLARED) == len(STUBS)
 
 
 def test_twins_have_the_declared_names_and_arguments():

@@ -17,6 +17,7 @@ PAIRS = [(1, 2), (5, 3), (7, 9999), (9998, 9999)]
 KINDS = {
     "TrustPredictor": {},
     "ELMTriTraining": {"n_samples": 2000},
+    "BPTriTraining": {"max_iter": 40, "n_samples": 2000},
     "TranFG": {"n_iter": 20},
     "TrustClassifier": {},
 }

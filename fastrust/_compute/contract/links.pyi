@@ -47,7 +47,7 @@ def rank_candidates(
 ) -> None:
     """Each source's best candidates and their scores, best first."""
 
-def list_shared(
+def list_triangles(
     starts: Counts,
     ends: Counts,
     neighbors: Ids,

@@ -171,7 +171,7 @@ def _shared_slots(adjacency: Adjacency, u: Ids, v: Ids) -> Iterator[tuple[Counts
         offsets = np.concatenate([[0], np.cumsum(counts[pairs])])
         hub_slots, other_slots = np.empty((2, offsets[-1]), np.int32)
         run_blocks(
-            kernels.list_shared,
+            kernels.list_triangles,
             even_blocks(len(pairs), PAIRS_PER_BLOCK),
             *adjacency.rows,
             plan.hubs,

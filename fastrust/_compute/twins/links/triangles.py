@@ -5,7 +5,7 @@ from .._jit import twin
 
 
 @twin
-def list_shared(
+def list_triangles(
     starts: Counts,
     ends: Counts,
     neighbors: Ids,
