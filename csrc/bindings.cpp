@@ -7,6 +7,7 @@
 #include "graph/exports.hpp"
 #include "factors/exports.hpp"
 #include "links/exports.hpp"
+#include "kernel_space/exports.hpp"
 
 namespace py = pybind11;
 
@@ -78,4 +79,5 @@ PYBIND11_MODULE(FASTRUST_MODULE, module) {
   fastrust::graph::export_kernels(bind);
   fastrust::factors::export_kernels(bind);
   fastrust::links::export_kernels(bind);
+  fastrust::kernel_space::export_kernels(bind);
 }

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from . import datasets as datasets
     from . import evaluation as evaluation
     from . import graph as graph
+    from . import kernel_space as kernel_space
     from ._compute import backend_info as backend_info
     from ._compute import config_context as config_context
     from ._core.archive import load as load
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from .io.edges import read_edges as read_edges
     from .io.edges import read_graph as read_graph
     from .io.ratings import read_ratings as read_ratings
+    from .kernel_space.smote_svc import KernelSMOTESVC as KernelSMOTESVC
     from .learners.bp import BPClassifier as BPClassifier
     from .learners.elm import ELMClassifier as ELMClassifier
     from .learners.elm import ELMRegressor as ELMRegressor
@@ -26,6 +28,10 @@ if TYPE_CHECKING:
     from .learners.tri_training import TriTrainingClassifier as TriTrainingClassifier
     from .links.predictor import LinkPredictor as LinkPredictor
     from .links.segmented_bp import SegmentedBP as SegmentedBP
+    from .online.kernel_pa import KernelPA as KernelPA
+    from .online.otlms import OTLMS as OTLMS
+    from .online.otlms import HomOTLMS as HomOTLMS
+    from .online.transfer import OnlineTransferClassifier as OnlineTransferClassifier
     from .ratings.als import ALS as ALS
     from .ratings.cmf import CMF as CMF
     from .ratings.nlf import NLF as NLF
@@ -41,7 +47,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-_SUBPACKAGES = ("datasets", "evaluation", "graph")
+_SUBPACKAGES = ("datasets", "evaluation", "graph", "kernel_space")
 _HOMES = {
     "backend_info": "_compute",
     "config_context": "_compute",
@@ -71,6 +77,11 @@ _HOMES = {
     "SegmentEncoder": "learners.segments",
     "LinkPredictor": "links.predictor",
     "SegmentedBP": "links.segmented_bp",
+    "KernelSMOTESVC": "kernel_space.smote_svc",
+    "HomOTLMS": "online.otlms",
+    "KernelPA": "online.kernel_pa",
+    "OnlineTransferClassifier": "online.transfer",
+    "OTLMS": "online.otlms",
 }
 __all__ = [*_SUBPACKAGES, *_HOMES]
 

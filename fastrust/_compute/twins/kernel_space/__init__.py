@@ -1,0 +1,1 @@
+"""Twins of csrc/kernel_space."""

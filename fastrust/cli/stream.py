@@ -1,0 +1,133 @@
+"""`fastrust stream`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from .display import print_facts, progress_bars, run_evaluation
+from .options import (
+    ModelFile,
+    ReportOptions,
+    SeedOption,
+    TableOptions,
+    check_output,
+    command_group,
+    make_model,
+    make_models,
+    with_option_groups,
+)
+
+MODELS = ("OnlineTransferClassifier", "OTLMS", "HomOTLMS", "KernelPA")
+
+app = command_group("Rare events in a stream, with help from related domains.")
+
+Target = Annotated[Path, Argument(help="Rows of features and a label: a table or svmlight.")]
+
+
+@dataclass(frozen=True)
+class StreamOptions(TableOptions):
+    label: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Default: label, class, target or y, or else the last."),
+    ] = None
+    sources: Annotated[
+        list[Path] | None,
+        Option("--source", help="Labelled rows of a related domain. May be repeated."),
+    ] = None
+
+    def read(self, target: Path) -> tuple[Any, list[tuple[Any, Any]], dict[str, Any]]:
+        """The target's (X, y), the sources', and which columns were used."""
+        from ..evaluation.facts import column_facts
+        from ..io.streams import read_domains
+
+        layout = _layout(self) | ({"label": self.label} if self.label else {})
+        first, *others = read_domains([target, *(self.sources or ())], **layout)
+        about = {
+            "columns": {} if first.label is None else column_facts({"label": first.label}),
+            "ignored_columns": [] if first.ids is None else list(first.ids.columns),
+        }
+        return first[:2], [other[:2] for other in others], about
+
+
+@app.command()
+@with_option_groups
+def evaluate(
+    target: Target,
+    reading: StreamOptions,
+    report: ReportOptions,
+    model: Annotated[
+        list[str] | None, Option(help=f"One of {', '.join(MODELS)}. May be repeated.")
+    ] = None,
+    shuffle: Annotated[bool, Option("--shuffle", help="Take the rows in a random order.")] = False,
+) -> None:
+    """Predict each row before learning it, and report how well that went."""
+
+    def read() -> tuple[Any, dict[str, Any]]:
+        data, sources, about = reading.read(target)
+        return data, {"sources": sources, "shuffle": shuffle, "about": about}
+
+    run_evaluation(make_models(model, MODELS), read, [target, *(reading.sources or ())], report)
+
+
+@app.command()
+@with_option_groups
+def fit(
+    target: Target,
+    output: ModelFile,
+    reading: StreamOptions,
+    model: Annotated[str, Option(help=f"One of {', '.join(MODELS)}.")] = MODELS[0],
+    seed: SeedOption = 0,
+) -> None:
+    """Learn the sources, then the target's rows in order, and save the model."""
+    from ..evaluation.stream import stream_facts
+
+    check_output(output, [target, *(reading.sources or ())])
+    learner = make_model(model, MODELS, seed)
+    with progress_bars():
+        (X, y), sources, about = reading.read(target)
+        learner.fit(X, y, sources=sources)
+        learner.label_column_ = about["columns"].get("label", "").removeprefix("column ") or None
+        learner.save(output)
+    saved = {"saved": f"{type(learner).__name__} to {output}"}
+    print_facts(about | stream_facts(X, y, sources) | saved)
+
+
+def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any:
+    """`fastrust predict` for a stream model."""
+    import pandas as pd
+
+    rows = _read_for(model, path, reading, labelled=False)
+    table = {"prediction": model.predict(rows.X)}
+    has_chances = hasattr(model, "predict_proba")
+    values = model.predict_proba(rows.X) if has_chances else model.decision_function(rows.X)
+    if values.ndim == 1:
+        table["score"] = values
+    else:
+        prefix = "p" if has_chances else "score"
+        table |= {f"{prefix}_{label}": x for label, x in zip(model.classes_, values.T, strict=True)}
+    return pd.concat([rows.ids, pd.DataFrame(table)], axis=1)
+
+
+def update(model: Any, path: Path, reading: TableOptions) -> dict[str, Any]:
+    """`fastrust update` for a stream model."""
+    from ..evaluation.stream import stream_facts
+
+    X, y, *_ = _read_for(model, path, reading, labelled=True)
+    model.partial_fit(X, y)
+    return stream_facts(X, y) | {"rows_in_all": int(model.class_counts_.sum())}
+
+
+def _layout(reading: TableOptions) -> dict[str, Any]:
+    layout = reading.for_reader("label")
+    del layout["dayfirst"]
+    return layout
+
+
+def _read_for(model: Any, path: Path, reading: TableOptions, labelled: bool) -> Any:
+    from ..io.streams import read_stream
+
+    features = getattr(model, "feature_names_in_", model.n_features_in_)
+    layout = {"label": getattr(model, "label_column_", None)} | _layout(reading)
+    return read_stream(path, features=features, labelled=labelled, **layout)

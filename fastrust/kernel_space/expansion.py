@@ -1,0 +1,62 @@
+"""Functions in a kernel's feature space: what every model here learns."""
+
+from typing import Self
+
+import numpy as np
+
+from .._compute.contract import Doubles
+from .._core.checks import check_array
+from .._core.saved import Saved
+from .kernel import Kernel
+from .rows import Rows, check_rows, stacked
+
+
+class Expansion(Saved):
+    """f(x) = sum_i coefs[i] k(support[i], x), with a column for each output. Never changed in place.
+
+    Under the linear kernel there is no support set: `coefs` are weights, a row for each feature.
+    """
+
+    def __init__(self, kernel: Kernel, support: Rows | None, coefs: Doubles) -> None:
+        self.kernel, self.support, self.coefs = kernel, support, np.ascontiguousarray(coefs)
+
+    @classmethod
+    def of(cls, kernel: Kernel, rows: Rows, coefs: Doubles) -> Self:
+        """From prepared rows. Those without weight are dropped."""
+        if kernel.kind == "linear":
+            return cls(kernel, None, rows.T @ coefs)
+        used = np.flatnonzero(coefs.any(axis=1))
+        return cls(kernel, rows[used], coefs[used])
+
+    def __call__(self, rows: Rows) -> Doubles:
+        """The outputs for prepared rows."""
+        if self.support is None:
+            return rows @ self.coefs
+        return self.kernel.sums(rows, self.support, self.coefs)
+
+    def plus(self, rows: Rows, coefs: Doubles) -> Self:
+        if not coefs.any():
+            return self
+        added = self.of(self.kernel, rows, coefs)
+        if self.support is None:
+            return self.with_coefs(self.coefs + added.coefs)
+        support = stacked([self.support, added.support])
+        return type(self)(self.kernel, support, np.concatenate([self.coefs, added.coefs]))
+
+    def with_coefs(self, coefs: Doubles) -> Self:
+        return type(self)(self.kernel, self.support, coefs)
+
+    def newest(self, n_rows: int | None) -> Self:
+        if self.support is None or n_rows is None or len(self.coefs) <= n_rows:
+            return self
+        return type(self)(self.kernel, self.support[-n_rows:], self.coefs[-n_rows:])
+
+    def check_shape(self, n_features: int, n_outputs: int) -> None:
+        n_coefs = (
+            n_features
+            if self.support is None
+            else check_rows("the support set", self.support, n_features)
+        )
+        check_array("the coefficients", self.coefs, np.float64, (n_coefs, n_outputs))
+        if self.kernel.centre is not None and len(self.kernel.centre) != n_features:
+            raise ValueError("the kernel's centre has the wrong shape")

@@ -1,0 +1,130 @@
+"""Matrices of features, dense or sparse, in the two forms that the kernels take."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from sklearn.utils.validation import check_array, validate_data
+
+from .._compute.contract import Counts, Doubles, Floats, Ids
+
+#: A C-ordered float32 or float64 array, or a float64 CSR array without repeats.
+Rows = Any
+
+_FORMS = {
+    "accept_sparse": "csr",
+    "dtype": [np.float64, np.float32],
+    "order": "C",
+    "ensure_all_finite": False,
+}
+# Beyond these, sums of squares overflow.
+_LARGEST_SINGLE, _LARGEST = 1e15, 1e140
+
+
+def as_rows(X: Any, min_rows: int = 1) -> Rows:
+    """Check a user's matrix. It is copied only if its form must change."""
+    return _settled(check_array(_unshared(X), ensure_min_samples=min_rows, **_FORMS))
+
+
+def rows_for(model: Any, X: Any, *, reset: bool, min_rows: int = 1) -> Rows:
+    """`as_rows`, with the columns recorded on `model` or matched to those that it knows."""
+    names = None if reset else getattr(model, "feature_names_in_", None)
+    if not reset and not min_rows and isinstance(X, list) and not X:
+        return np.empty((0, model.n_features_in_))
+    if names is not None and isinstance(X, pd.DataFrame) and set(X.columns) == set(names):
+        X = X if list(X.columns) == list(names) else X[names]
+    return _settled(
+        validate_data(model, _unshared(X), reset=reset, ensure_min_samples=min_rows, **_FORMS)
+    )
+
+
+def _unshared(X: Any) -> Any:
+    """SciPy sorts a matrix in place when it converts the type, so convert the values alone."""
+    if not sp.issparse(X) or X.ndim != 2 or X.dtype.kind == "c":
+        return X
+    X = X.tocsr()
+    rows = sp.csr_array((X.data.astype(np.float64, copy=False), X.indices, X.indptr), X.shape)
+    rows.check_format(full_check=True)
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
+
+
+def _settled(rows: Rows) -> Rows:
+    if sp.issparse(rows) and not isinstance(rows, sp.csr_array):  # from a sparse DataFrame
+        rows = _unshared(rows)
+    if max(rows.shape) >= 2**31:
+        raise ValueError("a matrix may have at most 2,147,483,647 rows or columns")
+    values = rows.data if sp.issparse(rows) else rows
+    largest = float(np.maximum(values.max(initial=0), -values.min(initial=0)))
+    if not largest < _LARGEST:
+        at = int(np.argmin(np.abs(values.ravel(), dtype=np.float64) < _LARGEST))
+        row = (
+            np.searchsorted(rows.indptr, at, "right") - 1
+            if sp.issparse(rows)
+            else at // rows.shape[1]
+        )
+        raise ValueError(f"row {row} holds NaN, infinity or a value beyond {_LARGEST:g}")
+    return rows.astype(np.float64, copy=False) if largest > _LARGEST_SINGLE else rows
+
+
+def alike(*parts: Rows) -> list[Rows]:
+    """The matrices in one form: sparse if any is, else of the widest type."""
+    if len({part.shape[1] for part in parts}) > 1:
+        raise ValueError(f"the numbers of features differ: {[part.shape[1] for part in parts]}")
+    if any(map(sp.issparse, parts)):
+        return [as_sparse(part) for part in parts]
+    dtype = np.result_type(*parts)
+    return [part.astype(dtype, copy=False) for part in parts]
+
+
+def as_sparse(rows: Rows) -> Rows:
+    return rows if sp.issparse(rows) else sp.csr_array(rows, dtype=np.float64)
+
+
+def as_dense(rows: Rows) -> Floats:
+    return rows.toarray() if sp.issparse(rows) else rows
+
+
+def stacked(parts: Sequence[Rows]) -> Rows:
+    parts = alike(*parts)
+    return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.concatenate(parts)
+
+
+def between(rows: Rows, start: int, stop: int) -> Rows:
+    """rows[start:stop], without SciPy's copy when that is all of them."""
+    return rows if start == 0 and stop >= rows.shape[0] else rows[start:stop]
+
+
+def csr_parts(rows: Rows) -> tuple[Counts, Ids, Doubles]:
+    return (
+        np.ascontiguousarray(rows.indptr, np.int64),
+        np.ascontiguousarray(rows.indices, np.int32),
+        np.ascontiguousarray(rows.data, np.float64),
+    )
+
+
+def squared_norms(rows: Rows) -> Floats:
+    if not sp.issparse(rows):
+        return np.einsum("ij,ij->i", rows, rows)
+    norms = np.zeros(rows.shape[0])
+    filled = np.flatnonzero(np.diff(rows.indptr))
+    norms[filled] = np.add.reduceat(rows.data**2, rows.indptr[filled])
+    return norms
+
+
+def check_rows(name: str, rows: object, n_features: int) -> int:
+    """Check rows from a model file, and return their number."""
+    is_dense = isinstance(rows, np.ndarray) and rows.ndim == 2 and rows.flags.c_contiguous
+    found: Any = rows
+    types = (np.float32, np.float64) if is_dense else (np.float64,)
+    if (
+        not (is_dense or isinstance(rows, sp.csr_array))
+        or found.dtype not in types
+        or found.shape[1:] != (n_features,)
+    ):
+        raise ValueError(f"{name} has the wrong type or shape")
+    return found.shape[0]

@@ -1,0 +1,1 @@
+"""Classifiers for imbalanced streams, helped by labelled rows from related domains."""

@@ -1,0 +1,97 @@
+"""The kernel passive-aggressive learner, on which the paper's other models build."""
+
+import numpy as np
+
+from .._compute.contract import Counts, Doubles
+from .._core.checks import check_between, check_count
+from .._core.model import Seed, make_rng
+from ..kernel_space.expansion import Expansion
+from ..kernel_space.kernel import Kernel
+from ..kernel_space.rows import Rows, stacked
+from .base import Domain, StreamModel, by_slot, n_outputs
+from .passive_aggressive import learn_rows
+
+
+class KernelPA(StreamModel):
+    """Passive-aggressive learning (PA-I) with a kernel; after `fit_sources`, the paper's PAIO.
+
+    More than two classes are learnt one against the rest.
+
+    Parameters
+    ----------
+    C
+        The most weight that one row can get.
+    kernel, gamma, degree, coef0
+        As for `SVC`. "scale" is settled once, on the sources or else on the first batch.
+    budget
+        The support rows to keep, the oldest going first; None keeps all. A linear model has none.
+    random_state
+        Shuffles the pooled sources.
+
+    Examples
+    --------
+    >>> model = KernelPA(gamma=1.0)
+    >>> model.predict_then_learn([[0], [5], [0.1], [5.1]], ["a", "b", "a", "b"]).tolist()
+    ['a', 'a', 'a', 'b']
+    """
+
+    def __init__(
+        self,
+        C: float = 5.0,
+        *,
+        kernel: str = "rbf",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        budget: int | None = 10_000,
+        random_state: Seed = None,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.budget = budget
+        self.random_state = random_state
+
+    def _check_settings(self) -> None:
+        check_between("C", self.C, 0)
+        if self.budget is not None:
+            check_count("budget", self.budget)
+
+    def _start(self, sources: list[Domain], first_rows: Rows) -> None:
+        pooled = stacked([source.rows for source in sources]) if sources else first_rows
+        kernel = Kernel.of(pooled, self.kernel, self.gamma, self.degree, self.coef0)
+        no_coefs = np.empty((0, n_outputs(len(self.slot_classes_))))
+        self.function_ = Expansion.of(kernel, kernel.prepare(pooled[:0]), no_coefs)
+        self._learn_sources(sources, pooled)
+
+    def _learn_sources(self, sources: list[Domain], pooled: Rows) -> None:
+        if sources:
+            order = make_rng(self.random_state).permutation(pooled.shape[0])
+            slots = np.concatenate([source.slots for source in sources])
+            self._update(pooled[order], slots[order], 0)
+
+    def _update(self, rows: Rows, slots: Counts, n_before: int) -> Doubles:
+        rows = self.function_.kernel.prepare(rows)
+        self.function_, outputs = learn_rows(
+            self.function_, rows, slots, float(self.C), self.budget, n_before
+        )
+        return by_slot(outputs)
+
+    def _learn(self, rows: Rows, slots: Counts) -> Doubles:
+        scores = self._update(rows, slots, int(self.slot_counts_.sum()))
+        self._count(slots)
+        return scores
+
+    def _scores(self, rows: Rows) -> Doubles:
+        return by_slot(self.function_(self.function_.kernel.prepare(rows)))
+
+    def _add_slot(self) -> None:
+        if len(self.slot_classes_) > 2:
+            coefs = self.function_.coefs
+            coefs = np.hstack([-coefs, coefs]) if coefs.shape[1] == 1 else coefs
+            self.function_ = self.function_.with_coefs(np.pad(coefs, ((0, 0), (0, 1))))
+
+    def _check_parts(self) -> None:
+        self.function_.check_shape(self.n_features_in_, n_outputs(len(self.slot_classes_)))
