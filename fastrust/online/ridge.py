@@ -1,8 +1,8 @@
-"""Class-balanced kernel ridge regression on top of other models' opinions.
+"""Class-balanced kernel ridge regression, blended with other models' opinions.
 
-The outputs are  sum_s w_s opinion_s(x) + b + g(x),  with g a Gaussian process and a normal prior on
-w. One Cholesky factor gives w, b and g, and also every row's leave-one-out output. Those place the
-threshold and scale the outputs to log-odds, and choose among kernels and ridges.
+One Cholesky factor gives the fit and every row's leave-one-out output. Those outputs stand in for
+held-out data: they weigh the fit against the opinions, place the threshold, scale the result to
+log-odds, and choose among kernels and ridges.
 """
 
 from collections.abc import Sequence
@@ -21,14 +21,16 @@ from ..kernel_space.kernel import Kernel
 from ..kernel_space.rows import Rows, as_dense, as_sparse, squared_norms
 from .base import as_targets, by_slot, n_outputs
 
-#: The sources' total weight before any target row, and how far each may stray from its share.
-PRIOR_TRUST = 1.0
-_TRUST_SPREAD = 0.5
+# The prior on the blend, for standardised outputs: the usual weights, and their strengths in rows.
+_SOURCES_WEIGHT, _OWN_WEIGHT = 0.4, 0.6
+_EACH_SOURCE_ROWS, _OWN_ROWS = 40.0, 15.0
+#: Sources tend to help or mislead together, so their mean weight is held this much less firmly.
+_SHARED = 0.9
 _FARTHEST = 1e6  # in standard deviations
 
 
 class Setting(NamedTuple):
-    #: Over the number of features that vary; 0 means the linear kernel.
+    #: For scaled rows; 0 means the linear kernel.
     gamma: float
     ridge: float
 
@@ -64,7 +66,7 @@ class _Fit(NamedTuple):
 
 
 class Ridge(Saved):
-    """Never changed in place. Outputs are near +1 and -1; times `slope` they are balanced log-odds."""
+    """Never changed in place. Outputs times `slope` / 2 are class-balanced logits."""
 
     def __init__(
         self, scaler: Scaler, function: Expansion, slots: Counts, setting: Setting, fit: _Fit
@@ -119,28 +121,49 @@ def _among(opinions: Doubles, slots: Counts) -> Doubles:
 
 
 def _solve(gram: Doubles, ridge: float, weights: Doubles, codes: Counts, opinions: Doubles) -> _Fit:
-    n_rows, width, n_sources = opinions.shape
     system = gram.copy()
-    system.flat[:: n_rows + 1] += ridge / weights
+    system.flat[:: len(gram) + 1] += ridge / weights
     factor = lapack.dpotrf(system.T, lower=True, overwrite_a=True)[0]
     whiten = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]  # system^-1 = whiten' whiten
 
-    targets = as_targets(codes, width)
-    prior = np.full(n_sources, PRIOR_TRUST / max(n_sources, 1))
-    columns = np.concatenate([opinions, (targets - opinions @ prior)[..., None]], axis=2)
-    white = (whiten @ columns.reshape(n_rows, -1)).reshape(columns.shape)
-    ones = whiten.sum(axis=1)
-    means = np.tensordot(ones, white, 1) / (ones @ ones)
-    white -= ones[:, None, None] * means  # what an intercept cannot explain
-    design, rest = white[..., :-1].reshape(n_rows * width, n_sources), white[..., -1]
-    precision = design.T @ design / width + np.eye(n_sources) / _TRUST_SPREAD**2
-    shift = np.linalg.solve(precision, design.T @ rest.ravel() / width)
-    coefs = whiten.T @ (rest - white[..., :-1] @ shift)
-    intercepts = means[:, -1] - means[:, :-1] @ shift
-
+    targets = as_targets(codes, opinions.shape[1])
+    solved = whiten.T @ (whiten @ np.column_stack([targets, np.ones(len(codes))]))
+    intercepts = solved[:, :-1].sum(axis=0) / solved[:, -1].sum()
+    coefs = solved[:, :-1] - solved[:, -1:] * intercepts
     left_out = targets - coefs / np.einsum("ij,ij->j", whiten, whiten)[:, None]
-    centres, slope, loss = _calibrate(left_out, targets, weights / n_rows, codes)
-    return _Fit(loss, coefs, prior + shift, intercepts - centres, slope)
+
+    shares, voices = weights / len(codes), np.dstack([opinions, left_out])
+    blend = _blend(voices, targets, shares, np.bincount(codes))
+    centres, slope, loss = _calibrate(voices @ blend, targets, shares, codes)
+    return _Fit(loss, blend[-1] * coefs, blend[:-1], blend[-1] * intercepts - centres, slope)
+
+
+def _blend(voices: Doubles, targets: Doubles, shares: Doubles, counts: Counts) -> Doubles:
+    """Bayesian least-squares weights for the sources' outputs and, last, the ridge's own.
+
+    They are standardised first: on a few wide rows the ridge's outputs are tiny, yet well ordered.
+    """
+    n_sources, width = voices.shape[2] - 1, targets.shape[1]
+    design = (voices - np.average(voices, 0, shares)).reshape(-1, n_sources + 1)
+    wanted = (targets - shares @ targets).ravel()
+    n_effective = counts.min() * len(counts)
+    weights = np.repeat(shares * n_effective / width, width)
+    least = np.append(np.full(n_sources, 0.3), 0.03)  # one row's worth of a usual spread
+    spreads = np.sqrt((weights @ design**2 + least**2) / (n_effective + 1))
+    design /= spreads
+
+    speaks = voices[..., :-1].any(axis=(0, 1))
+    each = speaks / max(speaks.sum(), 1)
+    own = _OWN_WEIGHT * counts.min() / (counts.min() + 2)
+    prior = np.append(_SOURCES_WEIGHT * each, own)
+    precision = np.diag(np.append(np.full(n_sources, _EACH_SOURCE_ROWS), _OWN_ROWS))
+    precision[:-1, :-1] -= _EACH_SOURCE_ROWS * _SHARED * np.outer(each, speaks)
+    weighted = design.T * weights
+    blend = prior + np.linalg.solve(
+        weighted @ design + precision, weighted @ (wanted - design @ prior)
+    )
+    blend[-1] = max(blend[-1], own)
+    return blend / spreads
 
 
 def _calibrate(

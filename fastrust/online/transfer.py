@@ -13,7 +13,7 @@ from .._core.checks import check_array, check_choice, check_count, check_indices
 from .._core.model import Seed, make_rng
 from ..kernel_space.rows import Rows, as_sparse, between, check_rows, stacked
 from .base import Domain, StreamModel
-from .ridge import PRIOR_TRUST, Ridge, Setting
+from .ridge import Ridge, Setting
 
 _RIDGES = (1.0, 0.1)
 _GAMMAS = (0.5, 0.1, 2.5, 12.5)
@@ -27,8 +27,8 @@ _SOURCE_ROWS, _SEARCH_ROWS = 3000, 1000
 class OnlineTransferClassifier(StreamModel):
     """Finds the rare classes of a stream, with help from related domains if there are any.
 
-    Each source gets a class-balanced kernel ridge model. The target's own, on its latest rows of
-    each class, learns how far to trust each source and what the sources miss. It is refitted
+    Each source gets a class-balanced kernel ridge model. The target gets one too, on its latest
+    rows of each class, which also say how far to trust each source. It is refitted
     whenever a class has grown by an eighth, and at least every `budget / 2` rows.
 
     Classes count equally, however rare: so do the probabilities, as under scikit-learn's
@@ -73,7 +73,7 @@ class OnlineTransferClassifier(StreamModel):
         if self.target_ is not None:
             return self.target_.trust.copy()
         is_used = np.array([source is not None for source in self.sources_], float)
-        return PRIOR_TRUST * is_used / max(is_used.sum(), 1)
+        return is_used / max(is_used.sum(), 1)
 
     def _check_settings(self) -> None:
         check_choice("kernel", self.kernel, ("auto", "linear", "rbf"))
