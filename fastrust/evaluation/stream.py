@@ -1,6 +1,7 @@
 """The stream experiment: every row is predicted before its label is learnt."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -108,7 +109,7 @@ class StreamExperiment(Experiment):
             has_weights = bool(self.sources) and hasattr(model, "source_weights_")
             weights = [model.source_weights_] if has_weights else []
             scores, stream_seconds = [], 0.0
-            for start, stop in zip(self.bounds, self.bounds[1:], strict=False):
+            for start, stop in pairwise(self.bounds):
                 rows = _safe_indexing(self.X, order[start:stop])
                 part, seconds = timed(model.score_then_learn, rows, y[start:stop], classes)
                 scores.append(part)

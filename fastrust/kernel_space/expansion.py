@@ -12,7 +12,7 @@ from .rows import Rows, check_rows, stacked
 
 
 class Expansion(Saved):
-    """f(x) = sum_i coefs[i] k(support[i], x), with a column for each output. Never changed in place.
+    """f(x) = sum_i coefs[i] k(support[i], x), a column for each output. Never changed in place.
 
     Under the linear kernel there is no support set: `coefs` are weights, a row for each feature.
     """

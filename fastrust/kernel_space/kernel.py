@@ -1,5 +1,6 @@
 """Kernels and their Gram matrices, a cache-sized tile at a time."""
 
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -36,7 +37,7 @@ class Kernel(Saved):
     def of(
         cls, rows: Rows, kind: str, gamma: float | str | None, degree: int = 3, coef0: float = 1.0
     ) -> Self:
-        """From a user's settings. `gamma` may be "scale" or "auto", as for `SVC`; None is "auto"."""
+        """From a user's settings. `gamma` may be "scale" or "auto" (None), as for `SVC`."""
         check_choice("kernel", kind, KINDS)
         degree, coef0 = check_count("degree", degree), check_between("coef0", coef0, -np.inf)
         if gamma is None or isinstance(gamma, str):
@@ -60,13 +61,14 @@ class Kernel(Saved):
         bounds = even_blocks(
             rows.shape[0], _SPARSE_COLUMNS if sp.issparse(rows) else _DENSE_COLUMNS
         )
-        return [Tile(rows, start, stop) for start, stop in zip(bounds, bounds[1:], strict=False)]
+        return [Tile(rows, start, stop) for start, stop in pairwise(bounds)]
 
     def block(self, rows: Rows, norms: Floats, tile: "Tile") -> Floats:
-        """Kernel values of `rows`, whose squared norms are given, against a tile of the same form."""
+        """Kernel values of `rows`, with these squared norms, against a tile of the same form."""
         if sp.issparse(rows):
             products = np.empty((rows.shape[0], len(tile.norms)))
-            kernels.sparse_products(*csr_parts(rows), *tile.by_feature, products)
+            offsets, holders, held = tile.by_feature
+            kernels.sparse_products(*csr_parts(rows), offsets, holders, held, products)
         else:
             products = rows @ tile.by_feature
         if self.kind != "rbf":
@@ -110,17 +112,14 @@ class Kernel(Saved):
         tiles, weights = self.tiles(support), coefs.astype(rows.dtype, copy=False)
 
         def add(start: int, stop: int) -> None:
-            strip = between(rows, start, stop)
-            norms = squared_norms(strip)
-            for tile in tiles:
-                out[start:stop] += self.block(strip, norms, tile) @ weights[tile.span]
-
-        # A block of several strips, where one alone is too little work to hand to a thread.
-        def add_strips(start: int, stop: int) -> None:
             for first in range(start, stop, TILE_ROWS):
-                add(first, min(first + TILE_ROWS, stop))
+                strip = between(rows, first, first + TILE_ROWS)
+                norms, sums = squared_norms(strip), out[first : first + TILE_ROWS]
+                for tile in tiles:
+                    sums += self.block(strip, norms, tile) @ weights[tile.span]
 
-        run_blocks(add_strips, even_blocks(len(out), TILE_ROWS * max(4 // max(len(tiles), 1), 1)))
+        # Against few tiles, one strip is too little work to hand to a thread.
+        run_blocks(add, even_blocks(len(out), TILE_ROWS * max(4 // max(len(tiles), 1), 1)))
         return out
 
     def _of_products(self, products: Floats) -> Floats:

@@ -34,6 +34,6 @@ def as_labels(y: Any, n_rows: int | None = None) -> NDArray[Any]:
     ):
         at = int(odd.argmax())
         raise ValueError(
-            f"Unknown label type: {row_name(y, at)} has the continuous value {labels[at]}, not a class"
+            f"Unknown label type: {row_name(y, at)} is the continuous value {labels[at]}"
         )
     return labels

@@ -60,7 +60,7 @@ def neighbors(
 def nearest(
     kernel: Kernel, k: int, points: Rows, queries: Rows | None = None
 ) -> tuple[Doubles, Ids]:
-    """Squared distances and indices. The Gaussian ranks as Euclidean distance does, and gets that."""
+    """Squared distances and indices. For the Gaussian they are Euclidean, which rank alike."""
     is_euclidean = kernel.kind in ("rbf", "linear")
     if queries is not None:
         points, queries = alike(points, queries)
@@ -149,8 +149,8 @@ def _by_filter(points: Floats, queries: Floats | None, k: int) -> tuple[Doubles,
     scale = 2.0 ** -max(math.frexp(reach)[1], -100)  # into float32's range, exactly
     point_ids, columns, column_halves = coarse = _coarse_copy(points, centre, scale)
     query_ids, rows, row_halves = coarse if mirrored else _coarse_copy(asked, centre, scale)
-    panels = columns.reshape(len(columns) // _PANEL, _PANEL, -1).transpose(0, 2, 1)
-    panels = np.ascontiguousarray(panels).reshape(len(panels), -1)
+    by_feature = columns.reshape(len(columns) // _PANEL, _PANEL, -1).transpose(0, 2, 1)
+    panels = np.ascontiguousarray(by_feature).reshape(len(by_feature), -1)
     row_floors = np.full(len(rows), np.inf, np.float32)
     row_floors[: len(asked)] = -np.inf
     column_floors = row_floors if mirrored else np.full(len(columns), np.inf, np.float32)

@@ -48,9 +48,8 @@ class Points(NamedTuple):
     def folded(self, coefs: Doubles, n_rows: int) -> Doubles:
         """Weights on the points as weights on the rows."""
         far = coefs * self.steps
-        return np.bincount(self.seeds, coefs - far, n_rows) + np.bincount(
-            self.neighbors, far, n_rows
-        )
+        sums: Any = np.bincount(self.seeds, coefs - far, n_rows)
+        return sums + np.bincount(self.neighbors, far, n_rows)
 
     def mixing_matrix(self, n_rows: int) -> Any:
         places = np.tile(np.arange(len(self.steps)), 2), np.concatenate(self[:2])

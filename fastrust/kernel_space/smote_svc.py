@@ -135,7 +135,7 @@ class KernelSMOTESVC(ClassifierMixin, Model):
 
     @serial_blas()
     def decision_function(self, X: Any) -> Doubles:
-        """For two classes, the SVM's output. For more, each class's votes, with ties broken by them."""
+        """For two classes, the SVM's output. For more, each class's votes; outputs break ties."""
         self._require_fitted()
         return self._decide(rows_for(self, X, reset=False))
 

@@ -18,7 +18,10 @@ from .kernel import Kernel
 from .rows import Rows, squared_norms
 from .smote import Points
 
-_WORKING_SET = 512
+#: The working set holds twice the free points, within these sizes: they settle only together.
+_FEWEST_WORKING, _MOST_WORKING = 512, 2048
+#: A round narrows the gap between residuals by this factor.
+_NARROWING = 5
 _STEPS_A_ROUND = 10_000
 
 
@@ -68,14 +71,14 @@ def solve_svm(
     cache_bytes: float,
     max_steps: int,
 ) -> Solution:
-    """Fit prepared `rows` through `points`, whose `signs` are +1 and -1, to libsvm's stopping rule."""
+    """Fit `points` among prepared `rows` to `signs` of +1 and -1, by libsvm's stopping rule."""
     n_rows = rows.shape[0]
     lower, upper = np.minimum(C * signs, 0), np.maximum(C * signs, 0)
     coefs, folded, outputs = np.zeros(len(signs)), np.zeros(n_rows), np.zeros(n_rows)
     rounding = _single_rounding(kernel, rows)
     is_single = not sp.issparse(rows) and rounding < tol / 100
     gram = _RealGram(kernel, rows, np.float32 if is_single else np.float64, cache_bytes)
-    scratch = np.empty(_WORKING_SET**2)
+    scratch = np.empty(min(len(signs) + 8, _MOST_WORKING) ** 2)
     working = np.empty(0, np.int64)
     n_steps = 0
     while True:
@@ -86,10 +89,13 @@ def solve_svm(
         if top - bottom < tol or n_steps >= max_steps:
             break
         is_free = (coefs > lower) & (coefs < upper)
-        working = _next_working_set(working[is_free[working]], rising - bottom, top - falling)
+        most = _MOST_WORKING if gram.whole is None else _MOST_WORKING // 2  # rounds are cheap then
+        size = int(np.clip(2 * np.count_nonzero(is_free), _FEWEST_WORKING, most))
+        working = _next_working_set(working[is_free[working]], size, rising - bottom, top - falling)
         state = lower[working], upper[working], coefs[working], residuals[working]
         chosen = points.take(working)
-        aim = max(tol / 2, (top - bottom) / 10)
+        aim = (top - bottom) / _NARROWING
+        aim = aim if aim > tol else tol / 10  # polishing within the set costs no further product
         improved, taken = _improve(
             *gram.among(chosen), state, scratch, aim, min(_STEPS_A_ROUND, max_steps - n_steps)
         )
@@ -106,7 +112,7 @@ def solve_svm(
             outputs += gram.times(change)
     if top - bottom >= tol:
         warnings.warn(
-            f"the SVM stopped after {n_steps:,} steps: scale the features, lower C or raise max_iter",
+            f"stopped after {n_steps:,} steps: scale the features, lower C or raise max_iter",
             ConvergenceWarning,
             stacklevel=2,
         )
@@ -126,12 +132,12 @@ def _single_rounding(kernel: Kernel, rows: Rows) -> float:
     return 2.0**-23 * float(size)
 
 
-def _next_working_set(kept: Counts, *violations: Doubles) -> Counts:
+def _next_working_set(kept: Counts, size: int, *violations: Doubles) -> Counts:
     """The worst violators in each direction, then the newest of the last set's free points."""
-    if len(violations[0]) <= _WORKING_SET:
+    if len(violations[0]) <= size:
         return np.arange(len(violations[0]))
-    kept = kept[: _WORKING_SET // 2]
-    quota = (_WORKING_SET - len(kept)) // 2
+    kept = kept[: size // 2]
+    quota = (size - len(kept)) // 2
     fresh = []
     for violation in violations:
         violation[kept] = 0
@@ -154,7 +160,8 @@ def _improve(
     n_points = len(points.steps)
     size = -(-n_points // 8) * 8
     seeds, ends, steps, lower, upper, coefs, residuals = (
-        np.concatenate([part, np.zeros(size - n_points, part.dtype)]) for part in (*points, *state)
+        np.append(part, np.zeros(size - n_points, np.asarray(part).dtype))
+        for part in (*points, *state)
     )
     diagonal = (1 - steps) ** 2 * gram[seeds, seeds] + steps**2 * gram[ends, ends]
     diagonal += 2 * steps * (1 - steps) * gram[seeds, ends]

@@ -6,6 +6,7 @@ for slot 1; more have an output each.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -79,7 +80,7 @@ class StreamModel(ClassifierMixin, Model):
     @all_or_nothing
     @serial_blas()
     def fit_sources(self, sources: Iterable[tuple[Any, Any]]) -> Self:
-        """Start afresh from labelled (X, y) pairs of related domains. The model can then predict."""
+        """Start afresh from labelled (X, y) pairs of related domains, ready to predict."""
         self._reset(sources)
         if not hasattr(self, "n_features_in_"):
             raise ValueError("there are no sources: pass some, or go straight to partial_fit")
@@ -185,7 +186,7 @@ class StreamModel(ClassifierMixin, Model):
         bounds = sorted({*range(0, len(codes), _CHUNK), *debuts, len(codes)})
         scores = np.empty((len(codes), len(self.classes_)))
         with stage("learning", len(bounds) - 1) as advance:
-            for start, stop in zip(bounds, bounds[1:], strict=False):
+            for start, stop in pairwise(bounds):
                 if start in debuts:
                     unaware = self._by_class(self._scores(between(rows, start, start + 1)))
                     self._give_slot(codes[start])

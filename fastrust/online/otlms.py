@@ -1,6 +1,7 @@
 """Online transfer from several sources: HomOTLMS, and OTLMS, which adds oversampling."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +79,7 @@ class HomOTLMS(KernelPA):
 
     def _learn_sources(self, sources: list[Domain], pooled: Rows) -> None:
         rng = make_rng(self.random_state)
-        settings = {
+        settings: dict[str, Any] = {
             "kernel": self.kernel,
             "gamma": self.function_.kernel.gamma,
             "degree": self.degree,
@@ -88,7 +89,7 @@ class HomOTLMS(KernelPA):
         self.sources_: list[KernelSMOTESVC | int] = [
             KernelSMOTESVC(self.C, random_state=int(rng.integers(2**32)), **settings).fit(
                 rows, slots
-            )  # type: ignore[arg-type]
+            )
             if np.ptp(slots)
             else int(slots[0])
             for rows, slots in sources

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 from scipy.linalg import lapack
 from scipy.special import log_softmax
 
-from .._compute.contract import Counts, Doubles
+from .._compute.contract import Counts, Doubles, Floats
 from .._core.checks import check_array
 from .._core.saved import Saved
 from ..kernel_space.expansion import Expansion
@@ -48,7 +48,7 @@ class Scaler(Saved):
             self.factors = varies / np.where(varies, spread, 1) / np.sqrt(max(varies.sum(), 1))
 
     def __call__(self, rows: Rows) -> Rows:
-        if self.factors is not None:
+        if self.centre is not None and self.factors is not None:
             return np.clip((as_dense(rows) - self.centre) * self.factors, -_FARTHEST, _FARTHEST)
         rows = as_sparse(rows)
         lengths = np.repeat(np.sqrt(squared_norms(rows)), np.diff(rows.indptr))
@@ -120,7 +120,7 @@ def _among(opinions: Doubles, slots: Counts) -> Doubles:
     return opinions[:, slots]
 
 
-def _solve(gram: Doubles, ridge: float, weights: Doubles, codes: Counts, opinions: Doubles) -> _Fit:
+def _solve(gram: Floats, ridge: float, weights: Doubles, codes: Counts, opinions: Doubles) -> _Fit:
     system = gram.copy()
     system.flat[:: len(gram) + 1] += ridge / weights
     factor = lapack.dpotrf(system.T, lower=True, overwrite_a=True)[0]
@@ -169,7 +169,7 @@ def _blend(voices: Doubles, targets: Doubles, shares: Doubles, counts: Counts) -
 def _calibrate(
     outputs: Doubles, targets: Doubles, shares: Doubles, codes: Counts
 ) -> tuple[Doubles, float, float]:
-    """Each output's midpoint between its class and the rest, the slope to log-odds, and the loss."""
+    """Each output's midpoint between its class and the rest, the slope to logits, and the loss."""
     sides = [np.average(outputs, 0, shares[:, None] * (targets == side)) for side in (1, -1)]
     centres = (sides[0] + sides[1]) / 2
     scores = by_slot(outputs - centres) * (1 if outputs.shape[1] == 1 else 0.5)

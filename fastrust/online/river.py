@@ -50,7 +50,7 @@ class RiverClassifier(Classifier):
     def __init__(
         self,
         model: StreamModel | None = None,
-        sources: Sequence[Sequence[tuple[Features, Any]]] = (),
+        sources: Sequence[Sequence[tuple[Features, Any]]] | None = None,
         n_features: int = WIDE,
     ) -> None:
         self.model = model
@@ -60,7 +60,7 @@ class RiverClassifier(Classifier):
         self.model_ = OnlineTransferClassifier() if model is None else clone(model)
         self.labels_: dict[Hashable, int] = {}
         self._columns: dict[Hashable, int] = {}
-        domains = [list(source) for source in sources]
+        domains = [list(source) for source in sources or ()]
         for x, y in (pair for domain in domains for pair in domain):
             self._columns, self.labels_ = self._extended(x, y)
         if domains:

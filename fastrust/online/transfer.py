@@ -229,4 +229,4 @@ def _latest_of_each(slots: Counts, n_rows: int) -> Counts:
     ages = np.empty(len(slots), np.int64)
     ages[order] = np.cumsum(np.bincount(slots))[slots[order]] - 1 - np.arange(len(slots))
     limit = np.searchsorted(np.cumsum(np.bincount(ages)), n_rows, "right")
-    return np.flatnonzero(ages < max(limit, 1))
+    return np.flatnonzero(ages < max(int(limit), 1))

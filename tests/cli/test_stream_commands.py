@@ -33,8 +33,19 @@ def files(tmp_path, monkeypatch):
 
 def test_evaluate_reports_what_the_library_gives(cli, tmp_path):
     status, out, err = cli(
-        *"stream evaluate target.csv --source source.csv --label outcome --json --plot curves.png".split(),
-        *"--model online-transfer-classifier --model otlms".split(),
+        *[
+            "stream",
+            "evaluate",
+            "target.csv",
+            "--source",
+            "source.csv",
+            "--label",
+            "outcome",
+            "--json",
+            "--plot",
+            "curves.png",
+        ],
+        *["--model", "online-transfer-classifier", "--model", "otlms"],
     )
     assert status == 0, err
     report = json.loads(out)

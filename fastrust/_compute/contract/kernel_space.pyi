@@ -83,7 +83,7 @@ def smo_steps(
 def pa_steps(
     gram: Floats, targets: Doubles, cap: float, scores: Doubles, coefs: Doubles, /
 ) -> None:
-    """Learn a block in order. `scores` go from the support set's to each row's before its update."""
+    """Learn a block in order, adding to each row's score the updates of the rows before it."""
 
 def linear_pa_steps(
     offsets: Counts,
