@@ -57,10 +57,12 @@ def predictions(model, X, y, sources):
 
 
 def warmed_sgd(X, y, sources, seed, batch=10):
-    """scikit-learn's linear SVM, fitted on the sources and updated with balanced weights."""
+    """Fitted on the sources, then updated. Its loss was the best of those tried on seed 100."""
     rows, labels = sp.vstack([x for x, _ in sources]), np.concatenate([x for _, x in sources])
     weights = {label: len(labels) / 2 / (labels == label).sum() for label in (-1, 1)}
-    model = SGDClassifier(class_weight=weights, random_state=seed).fit(rows, labels)
+    model = SGDClassifier("modified_huber", class_weight=weights, random_state=seed).fit(
+        rows, labels
+    )
     predicted = []
     for start in range(0, len(y), batch):
         span = slice(start, start + batch)

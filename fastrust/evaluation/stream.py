@@ -129,10 +129,12 @@ class StreamExperiment(Experiment):
         yield BASELINE, Outcome(stream_metrics(codes, votes, classes), Trace(codes, votes, []))
 
     def draw(self, figure: Any, outcomes: Mapping[str, Outcome]) -> None:
-        titles = ("G-mean", "Accuracy", "AUC", "Recall of each class", "Source weights")
+        titles = ("G-mean", "Accuracy", "AUC", "Recall, rarest classes", "Source weights")
         weighted = any(outcome.detail.weights for outcome in outcomes.values())
         panels = figure.subplots(1, 4 + weighted)
         styles, ends = ("-", "--", ":", "-."), self.bounds[1:]
+        labels, counts = np.unique(self.y, return_counts=True)
+        rarest = np.argsort(counts, kind="stable")
         for number, (name, outcome) in enumerate(outcomes.items()):
             codes, scores, weights = outcome.detail
             color = "0.6" if name == BASELINE else f"C{number}"
@@ -142,13 +144,10 @@ class StreamExperiment(Experiment):
                 axes.plot(ends, so_far[metric], color=color, label=name)
             if name == BASELINE:
                 continue
-            for at, (code, label) in enumerate(
-                zip(np.unique(codes), np.unique(self.y), strict=True)
-            ):
-                legend = None if number else f"class {label}"
-                panels[3].plot(
-                    ends, so_far[f"recall_of_{code}"], styles[at % 4], color=color, label=legend
-                )
+            for style, at in zip(styles, rarest, strict=False):
+                legend = None if number else f"class {labels[at]}"
+                recalls = so_far[f"recall_of_{np.unique(codes)[at]}"]
+                panels[3].plot(ends, recalls, style, color=color, label=legend)
             for at, series in enumerate(np.transpose(weights)):
                 legend = None if len(panels[4].lines) >= len(self.sources) else f"source {at + 1}"
                 panels[4].plot(self.bounds, series, styles[at % 4], color=color, label=legend)

@@ -71,7 +71,7 @@ def solve_svm(
     cache_bytes: float,
     max_steps: int,
 ) -> Solution:
-    """Fit `points` among prepared `rows` to `signs` of +1 and -1, by libsvm's stopping rule."""
+    """Fit `points` among prepared `rows` to `signs` of +1 and -1, to half libsvm's tolerance."""
     n_rows = rows.shape[0]
     lower, upper = np.minimum(C * signs, 0), np.maximum(C * signs, 0)
     coefs, folded, outputs = np.zeros(len(signs)), np.zeros(n_rows), np.zeros(n_rows)
@@ -86,7 +86,7 @@ def solve_svm(
         rising = np.where(coefs < upper, residuals, -np.inf)
         falling = np.where(coefs > lower, residuals, np.inf)
         top, bottom = rising.max(), falling.min()
-        if top - bottom < tol or n_steps >= max_steps:
+        if top - bottom < tol / 2 or n_steps >= max_steps:
             break
         is_free = (coefs > lower) & (coefs < upper)
         most = _MOST_WORKING if gram.whole is None else _MOST_WORKING // 2  # rounds are cheap then
@@ -159,9 +159,9 @@ def _improve(
     """Run SMO from `state`: lower and upper bounds, coefficients and residuals."""
     n_points = len(points.steps)
     size = -(-n_points // 8) * 8
+    parts: list[np.ndarray] = [points.seeds, points.neighbors, points.steps, *state]
     seeds, ends, steps, lower, upper, coefs, residuals = (
-        np.append(part, np.zeros(size - n_points, np.asarray(part).dtype))
-        for part in (*points, *state)
+        np.append(part, np.zeros(size - n_points, part.dtype)) for part in parts
     )
     diagonal = (1 - steps) ** 2 * gram[seeds, seeds] + steps**2 * gram[ends, ends]
     diagonal += 2 * steps * (1 - steps) * gram[seeds, ends]

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-import scipy.sparse as sp
 from scipy.linalg import lapack
 from scipy.special import log_softmax
 
@@ -18,43 +17,21 @@ from .._core.checks import check_array
 from .._core.saved import Saved
 from ..kernel_space.expansion import Expansion
 from ..kernel_space.kernel import Kernel
-from ..kernel_space.rows import Rows, as_dense, as_sparse, squared_norms
+from ..kernel_space.rows import Rows
 from .base import as_targets, by_slot, n_outputs
+from .scaling import ColumnScaler, TextScaler
 
 # The prior on the blend, for standardised outputs: the usual weights, and their strengths in rows.
 _SOURCES_WEIGHT, _OWN_WEIGHT = 0.4, 0.6
 _EACH_SOURCE_ROWS, _OWN_ROWS = 40.0, 15.0
 #: Sources tend to help or mislead together, so their mean weight is held this much less firmly.
 _SHARED = 0.9
-_FARTHEST = 1e6  # in standard deviations
 
 
 class Setting(NamedTuple):
     #: For scaled rows; 0 means the linear kernel.
     gamma: float
     ridge: float
-
-
-class Scaler(Saved):
-    """Rows of length about 1: sparse rows each by its own, dense ones by standardising columns."""
-
-    def __init__(self, rows: Rows, weights: Doubles, by_row: bool) -> None:
-        self.centre = self.factors = None
-        if not by_row:
-            rows = as_dense(rows).astype(np.float64, copy=False)
-            self.centre = np.average(rows, axis=0, weights=weights)
-            spread = np.sqrt(np.average((rows - self.centre) ** 2, axis=0, weights=weights))
-            varies = spread > 1e-12 * np.abs(self.centre) + 1e-140
-            self.factors = varies / np.where(varies, spread, 1) / np.sqrt(max(varies.sum(), 1))
-
-    def __call__(self, rows: Rows) -> Rows:
-        if self.centre is not None and self.factors is not None:
-            return np.clip((as_dense(rows) - self.centre) * self.factors, -_FARTHEST, _FARTHEST)
-        rows = as_sparse(rows)
-        lengths = np.repeat(np.sqrt(squared_norms(rows)), np.diff(rows.indptr))
-        return sp.csr_array(
-            (rows.data / np.maximum(lengths, 1e-150), rows.indices, rows.indptr), rows.shape
-        )
 
 
 class _Fit(NamedTuple):
@@ -69,7 +46,12 @@ class Ridge(Saved):
     """Never changed in place. Outputs times `slope` / 2 are class-balanced logits."""
 
     def __init__(
-        self, scaler: Scaler, function: Expansion, slots: Counts, setting: Setting, fit: _Fit
+        self,
+        scaler: ColumnScaler | TextScaler,
+        function: Expansion,
+        slots: Counts,
+        setting: Setting,
+        fit: _Fit,
     ) -> None:
         self.scaler, self.function, self.setting = scaler, function, tuple(setting)
         #: The classes that it tells apart.
@@ -78,12 +60,17 @@ class Ridge(Saved):
 
     @classmethod
     def fit(
-        cls, rows: Rows, slots: Counts, opinions: Doubles, settings: Sequence[Setting], by_row: bool
+        cls,
+        rows: Rows,
+        slots: Counts,
+        opinions: Doubles,
+        settings: Sequence[Setting],
+        is_text: bool,
     ) -> Self:
         """The best of `settings`, for two or more classes. `opinions` is (rows, slots, sources)."""
         present, codes, counts = np.unique(slots, return_inverse=True, return_counts=True)
         weights = (len(codes) / len(counts) / counts)[codes]
-        scaler = Scaler(rows, weights, by_row)
+        scaler = TextScaler(rows) if is_text else ColumnScaler(rows, weights)
         rows, opinions = scaler(rows), _among(opinions, present)
         fits, kernel = [], None
         for setting in settings:
@@ -108,9 +95,8 @@ class Ridge(Saved):
         self.function.check_shape(n_features, width)
         check_array("the sources' weights", self.trust, np.float64, (n_sources,))
         check_array("the offsets", self.offsets, np.float64, (width,))
-        if self.scaler.factors is not None:
-            for part in (self.scaler.centre, self.scaler.factors):
-                check_array("the scaler", part, np.float64, (n_features,))
+        for part in vars(self.scaler).values():
+            check_array("the scaler", part, np.float64, (n_features,))
 
 
 def _among(opinions: Doubles, slots: Counts) -> Doubles:

@@ -28,11 +28,11 @@ class OnlineTransferClassifier(StreamModel):
     """Finds the rare classes of a stream, with help from related domains if there are any.
 
     Each source gets a class-balanced kernel ridge model. The target gets one too, on its latest
-    rows of each class, which also say how far to trust each source. It is refitted
-    whenever a class has grown by an eighth, and at least every `budget / 2` rows.
+    rows of each class, which also say how far to trust each source. It is refitted whenever a class
+    has grown by an eighth, and at least every `budget / 2` rows.
 
     Classes count equally, however rare: so do the probabilities, as under scikit-learn's
-    `class_weight="balanced"`. Features need no scaling.
+    `class_weight="balanced"`. Columns are standardised, and word counts are weighted.
 
     Parameters
     ----------
