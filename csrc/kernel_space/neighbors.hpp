@@ -33,19 +33,17 @@ inline double offer(double* distances, Id* indices, Index k, double distance, Id
 
 template <class T>
 inline double squared_distance(const T* a, const T* b, Index n) {
-  constexpr int kLanes = simd::kLanes<double>;
-  const auto gap = [=](Index at) {
-    simd::Vec<double> gaps;
-    for (int lane = 0; lane < kLanes; ++lane) gaps[lane] = double(a[at + lane]) - b[at + lane];
-    return gaps;
-  };
-  simd::Vec<double> even{}, odd{};
+  // A plain loop over separate sums, which the compiler widens and vectorises.
+  constexpr int kSums = 2 * simd::kLanes<double>;
+  double sums[kSums] = {};
   Index at = 0;
-  for (; at + 2 * kLanes <= n; at += 2 * kLanes) {
-    const auto first = gap(at), second = gap(at + kLanes);
-    even += first * first, odd += second * second;
-  }
-  double total = simd::sum(even + odd);
+  for (; at + kSums <= n; at += kSums)
+#pragma GCC unroll 1
+    for (int lane = 0; lane < kSums; ++lane) {
+      const double gap = double(a[at + lane]) - b[at + lane];
+      sums[lane] += gap * gap;
+    }
+  double total = simd::sum(simd::load(sums) + simd::load(sums + kSums / 2));
   for (; at < n; ++at) total += (double(a[at]) - b[at]) * (double(a[at]) - b[at]);
   return total;
 }
