@@ -3,11 +3,11 @@
 #include <pybind11/pybind11.h>
 
 #include "dense/exports.hpp"
-#include "history/exports.hpp"
-#include "graph/exports.hpp"
 #include "factors/exports.hpp"
-#include "links/exports.hpp"
+#include "graph/exports.hpp"
+#include "history/exports.hpp"
 #include "kernel_space/exports.hpp"
+#include "links/exports.hpp"
 
 namespace py = pybind11;
 
@@ -74,10 +74,10 @@ PYBIND11_MODULE(FASTRUST_MODULE, module) {
   const auto bind = [&](const char* name, auto kernel) {
     module.def(name, kernel, py::call_guard<py::gil_scoped_release>());
   };
-  fastrust::history::export_kernels(bind);
   fastrust::dense::export_kernels(bind);
-  fastrust::graph::export_kernels(bind);
   fastrust::factors::export_kernels(bind);
-  fastrust::links::export_kernels(bind);
+  fastrust::graph::export_kernels(bind);
+  fastrust::history::export_kernels(bind);
   fastrust::kernel_space::export_kernels(bind);
+  fastrust::links::export_kernels(bind);
 }

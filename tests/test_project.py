@@ -17,7 +17,8 @@ PACKAGE = Path(fastrust.__file__).parent
 LEVELS = [
     {"cli"},
     {"evaluation", "datasets"},
-    {"io", "trust", "links", "online", "ratings"},
+    {"io"},
+    {"trust", "links", "online", "ratings"},
     {"_edge_learning"},
     {"graph", "kernel_space", "learners"},
     {"_compute", "_core"},

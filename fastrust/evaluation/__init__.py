@@ -6,10 +6,12 @@ from .metrics import calibration_error, sign_metrics
 from .ranking import ranking_metrics
 from .rating_splits import split_ratings
 from .splits import hold_out, split_edges, split_events
+from .stream import g_mean
 
 __all__ = [
     "calibration_error",
     "compare",
+    "g_mean",
     "hold_out",
     "link_metrics",
     "ranking_metrics",
