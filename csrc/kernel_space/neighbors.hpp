@@ -51,6 +51,27 @@ inline double squared_distance(const T* a, const T* b, Index n) {
 constexpr int kPanel = 16, kTileRows = simd::kRegisters == 32 ? 12 : 6;
 constexpr int kTileColumns = 2 * simd::kLanes<float>;
 
+using Tile = simd::Vec<float>[kTileRows][2];
+
+// Out of line: inlined into the comparisons below, GCC keeps some of the sums in memory, which
+// halves its speed.
+[[gnu::noinline]] inline void product_tile(const float* rows, Index n_features, const float* left,
+                                           const float* right, Tile& products) {
+  Tile sums = {};
+#pragma GCC unroll 2
+  for (Index feature = 0; feature < n_features; ++feature) {
+    const auto a = simd::load(left + feature * kPanel), b = simd::load(right + feature * kPanel);
+#pragma GCC unroll 12
+    for (int row = 0; row < kTileRows; ++row) {
+      const float value = rows[row * n_features + feature];
+      sums[row][0] += value * a, sums[row][1] += value * b;
+    }
+  }
+#pragma GCC unroll 12
+  for (int row = 0; row < kTileRows; ++row)
+    products[row][0] = sums[row][0], products[row][1] = sums[row][1];
+}
+
 // Sets a bit of hits[row] for each column that reaches the lower of the two floors. Returns whether
 // any did; if none, `hits` is left alone.
 inline bool filter_tile(const float* rows, Index n_features, const float* left, const float* right,
@@ -58,32 +79,19 @@ inline bool filter_tile(const float* rows, Index n_features, const float* left, 
                         const float* row_floors, const float* column_floors, unsigned* hits) {
   using simd::load;
   constexpr int kLanes = simd::kLanes<float>;
-  simd::Vec<float> sums[kTileRows][2];
+  Tile products;
+  product_tile(rows, n_features, left, right, products);
+  const auto reached = [&](int row, int side) {
+    const auto sum = products[row][side] - load(column_halves + side * kLanes) - row_halves[row];
+    return sum >= simd::min(load(column_floors + side * kLanes), simd::broadcast(row_floors[row]));
+  };
+  simd::Vec<std::int32_t> any{};
 #pragma GCC unroll 12
-  for (int row = 0; row < kTileRows; ++row)
-    for (int side = 0; side < 2; ++side)
-      sums[row][side] = -load(column_halves + side * kLanes) - row_halves[row];
-#pragma GCC unroll 2
-  for (Index feature = 0; feature < n_features; ++feature) {
-    const auto a = load(left + feature * kPanel), b = load(right + feature * kPanel);
-#pragma GCC unroll 12
-    for (int row = 0; row < kTileRows; ++row) {
-      const float value = rows[row * n_features + feature];
-      sums[row][0] += value * a, sums[row][1] += value * b;
-    }
-  }
-  simd::Vec<std::int32_t> reached[kTileRows][2], any{};
-#pragma GCC unroll 12
-  for (int row = 0; row < kTileRows; ++row)
-    for (int side = 0; side < 2; ++side) {
-      const auto floors = load(column_floors + side * kLanes);
-      reached[row][side] = sums[row][side] >= simd::min(floors, simd::broadcast(row_floors[row]));
-      any |= reached[row][side];
-    }
+  for (int row = 0; row < kTileRows; ++row) any |= reached(row, 0) | reached(row, 1);
   if (!simd::lane_bits(any)) return false;
 #pragma GCC unroll 12
   for (int row = 0; row < kTileRows; ++row)
-    hits[row] = simd::lane_bits(reached[row][0]) | simd::lane_bits(reached[row][1]) << kLanes;
+    hits[row] = simd::lane_bits(reached(row, 0)) | simd::lane_bits(reached(row, 1)) << kLanes;
   return true;
 }
 
