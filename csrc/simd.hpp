@@ -7,7 +7,7 @@
 
 #include "views.hpp"
 
-#if defined(__AVX2__)
+#if defined(__SSE2__)
 #include <immintrin.h>
 #endif
 
@@ -110,6 +110,20 @@ inline Vec<std::int32_t> gather(const std::uint8_t* table, Vec<std::int32_t> at)
   return (Vec<std::int32_t>)_mm256_i32gather_epi32((const int*)table, (__m256i)at, 1) & 0xFF;
 #else
   return Vec<std::int32_t>{table[at[0]], table[at[1]], table[at[2]], table[at[3]]};
+#endif
+}
+
+// Each lane holds two 16-bit integers. The result is a0 b0 + a1 b1.
+inline Vec<std::int32_t> dot_pairs(Vec<std::int32_t> a, Vec<std::int32_t> b) {
+#if defined(__AVX512F__)
+  return (Vec<std::int32_t>)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+#elif defined(__AVX2__)
+  return (Vec<std::int32_t>)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#elif defined(__SSE2__)
+  return (Vec<std::int32_t>)_mm_madd_epi16((__m128i)a, (__m128i)b);
+#else
+  const auto low = [](auto x) { return (Vec<std::int32_t>)((Vec<std::uint32_t>)x << 16) >> 16; };
+  return low(a) * low(b) + (a >> 16) * (b >> 16);
 #endif
 }
 

@@ -1,14 +1,17 @@
-// Exact nearest neighbours: a float32 filter in register tiles, and float64 for what passes it.
+// Exact nearest neighbours: a 16-bit filter in register tiles, and float64 for what passes it.
 //
-// A tile accumulates a . b - half(a) - half(b), where `halves` are half the squared norms, shrunk
-// by the worst rounding error. That is never below minus half the squared distance, so a pair under
-// its row's floor cannot be a neighbour. The few others are measured on the original rows. When the
-// points are their own queries, one tile serves both its rows and its columns.
+// A coarse row is 16-bit integers, two to a word, times its own scale; integers multiply at up to
+// twice the rate of floats. A tile gives a . b - half(a) - half(b), where `halves` are half the
+// squared norms, shrunk by the worst rounding error. That is never below minus half the squared
+// distance, so a pair under its row's floor cannot be a neighbour. The few others are measured on
+// the original rows. When the points are their own queries, one tile serves both its rows and its
+// columns.
 //
 // Lists are sorted by (distance, index), so the answer does not depend on the order of the pairs.
 //
-// Preconditions: the float32 copies are padded to a multiple of 96 rows, as are the ranges.
-// `panels` holds 16 points to a row, feature by feature. `ids` map copies to originals, unpadded.
+// Preconditions: no coarse row has a norm above 2^15. The copies are padded to a multiple of 96
+// rows, as are the ranges. `panels` holds 16 points to a row, word by word. `ids` map copies to
+// originals, unpadded.
 #pragma once
 
 #include <algorithm>
@@ -51,20 +54,20 @@ inline double squared_distance(const T* a, const T* b, Index n) {
 constexpr int kPanel = 16, kTileRows = simd::kRegisters == 32 ? 12 : 6;
 constexpr int kTileColumns = 2 * simd::kLanes<float>;
 
-using Tile = simd::Vec<float>[kTileRows][2];
+using Tile = simd::Vec<std::int32_t>[kTileRows][2];
 
 // Out of line: inlined into the comparisons below, GCC keeps some of the sums in memory, which
 // halves its speed.
-[[gnu::noinline]] inline void product_tile(const float* rows, Index n_features, const float* left,
-                                           const float* right, Tile& products) {
+[[gnu::noinline]] inline void product_tile(const std::int32_t* rows, Index n_words,
+                                           const std::int32_t* left, const std::int32_t* right,
+                                           Tile& products) {
   Tile sums = {};
-#pragma GCC unroll 2
-  for (Index feature = 0; feature < n_features; ++feature) {
-    const auto a = simd::load(left + feature * kPanel), b = simd::load(right + feature * kPanel);
+  for (Index word = 0; word < n_words; ++word) {
+    const auto a = simd::load(left + word * kPanel), b = simd::load(right + word * kPanel);
 #pragma GCC unroll 12
     for (int row = 0; row < kTileRows; ++row) {
-      const float value = rows[row * n_features + feature];
-      sums[row][0] += value * a, sums[row][1] += value * b;
+      const auto pair = simd::broadcast(rows[row * n_words + word]);
+      sums[row][0] += simd::dot_pairs(pair, a), sums[row][1] += simd::dot_pairs(pair, b);
     }
   }
 #pragma GCC unroll 12
@@ -72,18 +75,22 @@ using Tile = simd::Vec<float>[kTileRows][2];
     products[row][0] = sums[row][0], products[row][1] = sums[row][1];
 }
 
+// The terms of a tile's rows, or of its columns.
+struct Terms {
+  const float *scales, *halves, *floors;
+};
+
 // Sets a bit of hits[row] for each column that reaches the lower of the two floors. Returns whether
 // any did; if none, `hits` is left alone.
-inline bool filter_tile(const float* rows, Index n_features, const float* left, const float* right,
-                        const float* row_halves, const float* column_halves,
-                        const float* row_floors, const float* column_floors, unsigned* hits) {
+inline bool filter_tile(const Tile& products, Terms rows, Terms columns, unsigned* hits) {
   using simd::load;
   constexpr int kLanes = simd::kLanes<float>;
-  Tile products;
-  product_tile(rows, n_features, left, right, products);
   const auto reached = [&](int row, int side) {
-    const auto sum = products[row][side] - load(column_halves + side * kLanes) - row_halves[row];
-    return sum >= simd::min(load(column_floors + side * kLanes), simd::broadcast(row_floors[row]));
+    const int at = side * kLanes;
+    const auto product = __builtin_convertvector(products[row][side], simd::Vec<float>);
+    const auto sum = product * load(columns.scales + at) * rows.scales[row] -
+                     load(columns.halves + at) - rows.halves[row];
+    return sum >= simd::min(load(columns.floors + at), simd::broadcast(rows.floors[row]));
   };
   simd::Vec<std::int32_t> any{};
 #pragma GCC unroll 12
@@ -98,14 +105,15 @@ inline bool filter_tile(const float* rows, Index n_features, const float* left, 
 // A floor is `floor_scale` times the squared distance to beat. Unless `mirrored`, the points'
 // floors are infinite.
 template <class T>
-void nearest_in_block(Matrix<const T> queries, Span<const Id> query_ids, Matrix<const float> rows,
+void nearest_in_block(Matrix<const T> queries, Span<const Id> query_ids,
+                      Matrix<const std::int32_t> rows, Span<const float> row_scales,
                       Span<const float> row_halves, Span<float> row_floors, Matrix<const T> points,
-                      Span<const Id> point_ids, Matrix<const float> panels,
-                      Span<const float> column_halves, Span<float> column_floors,
-                      double floor_scale, bool mirrored, Matrix<double> distances,
-                      Matrix<Id> indices, Index row_start, Index row_stop, Index column_start,
-                      Index column_stop) {
-  const Index n_features = rows.cols;
+                      Span<const Id> point_ids, Matrix<const std::int32_t> panels,
+                      Span<const float> column_scales, Span<const float> column_halves,
+                      Span<float> column_floors, double floor_scale, bool mirrored,
+                      Matrix<double> distances, Matrix<Id> indices, Index row_start, Index row_stop,
+                      Index column_start, Index column_stop) {
+  const Index n_features = points.cols, n_words = rows.cols;
   const auto settle = [&](Index row, Index column) {
     if (row >= query_ids.size || column >= point_ids.size || (mirrored && column <= row)) return;
     const Id query = query_ids[row], point = point_ids[column];
@@ -119,16 +127,19 @@ void nearest_in_block(Matrix<const T> queries, Span<const Id> query_ids, Matrix<
   const auto lanes_at = [&](Index column) { return panels[column / kPanel] + column % kPanel; };
 
   // A band of rows stays in the second-level cache while the panels pass by.
-  const Index band = std::max<Index>(1, 40'000 / n_features / kTileRows) * kTileRows;
+  const Index band = std::max<Index>(1, 40'000 / n_words / kTileRows) * kTileRows;
   for (Index first = row_start; first < row_stop; first += band)
     for (Index column = column_start; column < column_stop; column += kTileColumns) {
-      const float *left = lanes_at(column), *right = lanes_at(column + kTileColumns / 2);
+      const std::int32_t *left = lanes_at(column), *right = lanes_at(column + kTileColumns / 2);
       const Index last =
           std::min({first + band, row_stop, mirrored ? column + kTileColumns : row_stop});
       for (Index row = first; row < last; row += kTileRows) {
         unsigned hits[kTileRows];
-        if (!filter_tile(rows[row], n_features, left, right, &row_halves[row],
-                         &column_halves[column], &row_floors[row], &column_floors[column], hits))
+        Tile products;
+        product_tile(rows[row], n_words, left, right, products);
+        if (!filter_tile(products, {&row_scales[row], &row_halves[row], &row_floors[row]},
+                         {&column_scales[column], &column_halves[column], &column_floors[column]},
+                         hits))
           continue;
         unsigned hit_rows = 0;
         for (int at = 0; at < kTileRows; ++at) hit_rows |= unsigned(hits[at] != 0) << at;

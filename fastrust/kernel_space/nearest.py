@@ -14,6 +14,7 @@ from .kernel import KINDS, TILE_ROWS, Kernel
 from .rows import Rows, alike, as_dense, as_rows, between, squared_norms
 
 _PADDING, _PANEL = 96, 16  # see csrc/kernel_space/neighbors.hpp
+_COARSE_NORM = 32_000
 _BLOCK_PRODUCTS = 4e8
 _NO_OWN = -(2**40)
 
@@ -119,25 +120,31 @@ def _by_blocks(
     return squares, indices
 
 
-def _coarse_copy(rows: Floats, centre: Floats, scale: float) -> tuple[Ids, Singles, Singles]:
-    """Ids, padded float32 rows, and halved squared norms less the filter's worst rounding error.
+def _coarse_copy(rows: Floats, centre: Floats, scale: float) -> tuple[Ids, Ids, Singles, Singles]:
+    """Ids, padded 16-bit rows, their scales, and halved squared norms less the worst error.
 
     The rows are shuffled: in sorted data nearly every pair would beat the ones before it.
     """
     n_rows, n_features = rows.shape
     ids = np.random.default_rng(0).permutation(n_rows).astype(np.int32)
-    copy = np.zeros((-(-n_rows // _PADDING) * _PADDING, n_features), np.float32)
-    halves = np.full(len(copy), np.inf, np.float32)
-    slack = 4 * (n_features + 8) * 2.0**-24
+    copy = np.zeros((n_rows + -n_rows % _PADDING, n_features + n_features % 2), np.int16)
+    scales, halves = np.zeros(len(copy), np.float32), np.full(len(copy), np.inf, np.float32)
+    # Rounding to integers moves a row by at most this share of its norm; then come float32's sums.
+    moved = math.sqrt(n_features) / 2 / _COARSE_NORM
+    slack = 2 * moved + moved**2 + 4 * (n_features + 8) * 2.0**-24
 
     def fill(start: int, stop: int) -> None:
         part = rows[ids[start:stop]]
         part -= centre
-        np.multiply(part, scale, out=copy[start:stop], casting="same_kind")
-        halves[start:stop] = squared_norms(copy[start:stop]) * ((1 - slack) / 2) - 1e-30
+        part *= scale
+        squares = squared_norms(part)
+        scales[start:stop] = np.maximum(np.sqrt(squares), 1e-15) / _COARSE_NORM
+        halves[start:stop] = squares * ((1 - slack) / 2) - 1e-30
+        part /= scales[start:stop, None]
+        copy[start:stop, :n_features] = np.rint(part, out=part)
 
-    run_blocks(fill, even_blocks(n_rows, 2**19 // n_features))
-    return ids, copy, halves
+    run_blocks(fill, even_blocks(n_rows, 2**17 // n_features))
+    return ids, copy.view(np.int32), scales, halves
 
 
 def _by_filter(points: Floats, queries: Floats | None, k: int) -> tuple[Doubles, Ids]:
@@ -147,8 +154,10 @@ def _by_filter(points: Floats, queries: Floats | None, k: int) -> tuple[Doubles,
         max(float(x.max()), -float(x.min())) for x in ([points] if mirrored else [points, asked])
     )
     scale = 2.0 ** -max(math.frexp(reach)[1], -100)  # into float32's range, exactly
-    point_ids, columns, column_halves = coarse = _coarse_copy(points, centre, scale)
-    query_ids, rows, row_halves = coarse if mirrored else _coarse_copy(asked, centre, scale)
+    point_ids, columns, column_scales, column_halves = coarse = _coarse_copy(points, centre, scale)
+    query_ids, rows, row_scales, row_halves = (
+        coarse if mirrored else _coarse_copy(asked, centre, scale)
+    )
     by_feature = columns.reshape(len(columns) // _PANEL, _PANEL, -1).transpose(0, 2, 1)
     panels = np.ascontiguousarray(by_feature).reshape(len(by_feature), -1)
     row_floors = np.full(len(rows), np.inf, np.float32)
@@ -161,8 +170,8 @@ def _by_filter(points: Floats, queries: Floats | None, k: int) -> tuple[Doubles,
     def search(pairs: list[tuple[int, int]], at: int, _: int) -> None:
         top, left = (edge * block for block in pairs[at])
         kernels.nearest_in_block(
-            asked, query_ids, rows, row_halves, row_floors,
-            points, point_ids, panels, column_halves, column_floors,
+            asked, query_ids, rows, row_scales, row_halves, row_floors,
+            points, point_ids, panels, column_scales, column_halves, column_floors,
             -(scale**2) / 2, mirrored, squares, indices,
             top, min(top + edge, len(rows)), left, min(left + edge, len(columns)),
         )  # fmt: skip

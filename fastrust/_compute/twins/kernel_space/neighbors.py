@@ -23,12 +23,14 @@ def _offer(distances: Doubles, indices: Ids, row: int, distance: float, index: i
 def nearest_in_block(
     queries: Floats,
     query_ids: Ids,
-    rows: Singles,
+    rows: Ids,
+    row_scales: Singles,
     row_halves: Singles,
     row_floors: Singles,
     points: Floats,
     point_ids: Ids,
-    panels: Singles,
+    panels: Ids,
+    column_scales: Singles,
     column_halves: Singles,
     column_floors: Singles,
     floor_scale: float,
@@ -41,21 +43,28 @@ def nearest_in_block(
     column_stop: int,
 ) -> None:
     # BLAS fills a tile, and a vectorised count skips the runs of it that hold no candidate.
-    n_features = rows.shape[1]
+    n_features, depth = points.shape[1], 2 * rows.shape[1]
+    strip = np.empty((_TILE_ROWS, depth), np.float32)
     space = np.empty(_TILE_ROWS * _TILE_COLUMNS, np.float32)
     for left in range(column_start, column_stop, _TILE_COLUMNS):
         width = min(_TILE_COLUMNS, column_stop - left)
-        columns = np.empty((n_features, width), np.float32)
+        columns = np.empty((depth, width), np.float32)
         for at in range(0, width, _PANEL):
-            panel = panels[(left + at) // _PANEL]
-            for feature in range(n_features):
+            panel = panels[(left + at) // _PANEL].view(np.int16)
+            for feature in range(depth):
+                first = feature // 2 * 2 * _PANEL + feature % 2
                 for lane in range(_PANEL):
-                    columns[feature, at + lane] = panel[feature * _PANEL + lane]
+                    scale = column_scales[left + at + lane]
+                    columns[feature, at + lane] = panel[first + 2 * lane] * scale
         last = min(row_stop, left + width) if mirrored else row_stop
         for top in range(row_start, last, _TILE_ROWS):
             height = min(_TILE_ROWS, last - top)
             tile = space[: height * width].reshape(height, width)
-            np.dot(rows[top : top + height], columns, tile)
+            for at in range(height):
+                coarse, scale = rows[top + at].view(np.int16), row_scales[top + at]
+                for feature in range(depth):
+                    strip[at, feature] = coarse[feature] * scale
+            np.dot(strip[:height], columns, tile)
             for row in range(top, min(top + height, len(query_ids))):
                 half, query = row_halves[row], query_ids[row]
                 for first in range(left, left + width, _RUN):
