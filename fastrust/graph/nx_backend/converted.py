@@ -1,6 +1,6 @@
 """A networkx graph as arrays."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from itertools import chain
 from numbers import Real
@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from ..._compute.contract import Bytes, Counts, Doubles, Ids
+from ..._core.ids import IdColumn, IdIndex
 from ..adjacency import Adjacency
 from ..ranking import places_in_runs
 from ..walks import inverse, inverse_log
@@ -35,8 +36,7 @@ class Converted:
         self.lengths = np.fromiter(map(len, lists.values()), np.int64, len(lists))
         self.starts = np.cumsum(self.lengths) - self.lengths
         self.owners = np.repeat(np.arange(len(lists), dtype=np.int32), self.lengths)
-        members = map(self.numbers.__getitem__, chain.from_iterable(lists.values()))
-        self.members = np.fromiter(members, np.int32, len(self.owners))
+        self.members = self._number_all(chain.from_iterable(lists.values()), len(self.owners))
         #: By attribute, each entry's weight, and the nodes that have a value with those values.
         self.weights = {
             name: _numbers(
@@ -126,6 +126,13 @@ class Converted:
         return np.repeat(self.starts[nodes], self.lengths[nodes]) + places_in_runs(
             self.lengths[nodes]
         )
+
+    def _number_all(self, nodes: Iterable[Hashable], count: int) -> Ids:
+        if set(map(type, self.numbers)) == {int} and max(map(abs, self.numbers)) < 2**63:
+            # Twice as fast as the dict, whose look-ups miss the cache.
+            index = IdIndex(self.nodes.astype(np.int64))
+            return index.locate(IdColumn(np.fromiter(nodes, np.int64, count)))
+        return np.fromiter(map(self.numbers.__getitem__, nodes), np.int32, count)
 
     def _numbered(self, labels: dict[Hashable, Any]) -> Ids:
         communities = np.full(len(self) + 1, NO_COMMUNITY, np.int32)
