@@ -28,12 +28,19 @@ Describer = TypeVar("Describer", bound=Describes)
 
 
 def deal_folds(
-    eligible: NDArray[np.bool_], n_folds: int, rng: np.random.Generator
+    graph: Graph, eligible: NDArray[np.bool_], n_folds: int, rng: np.random.Generator
 ) -> NDArray[np.int8]:
-    """A random fold for each eligible edge, the folds being of even size."""
-    folds = np.full(len(eligible), NO_FOLD, np.int8)
+    """A random fold for each eligible edge, the folds being of even size.
+
+    Where every arc has its mirror the two share a fold, or each would give the other away.
+    """
+    dealt_as = np.arange(graph.n_edges)
+    if graph.directed and graph.is_mirrored():
+        dealt_as = np.minimum(dealt_as, graph.adjacency.find_edges(graph.targets, graph.sources))
+        eligible = eligible & (dealt_as == np.arange(graph.n_edges))
+    folds = np.full(graph.n_edges, NO_FOLD, np.int8)
     folds[eligible] = rng.permutation(np.resize(np.arange(n_folds, dtype=np.int8), eligible.sum()))
-    return folds
+    return folds[dealt_as]
 
 
 class OutOfFold(Generic[Describer]):

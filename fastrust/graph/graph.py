@@ -139,6 +139,7 @@ class Graph(Saved):
     def without_signs(self, hide: NDArray[Any] | None = None) -> Self:
         """The same edges, with the weights of some (a mask or positions) or of all forgotten."""
         blind = copy.copy(self)
+        blind.adjacency = self.adjacency
         if hide is None or self.weights is None:
             blind.weights = None
         else:

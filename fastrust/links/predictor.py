@@ -68,10 +68,7 @@ class LinkPredictor(LinkModel):
         non_links, rng = NonLinks(graph), make_rng(self.random_state)
         if graph.n_edges < 2:
             raise ValueError("learning needs at least 2 edges: one to hide and one to see")
-        self.folds_ = deal_folds(np.ones(graph.n_edges, bool), _N_FOLDS, rng)
-        if graph.directed and graph.is_mirrored():  # a visible mirror would give each link away
-            mirrors = graph.adjacency.find_edges(graph.targets, graph.sources)
-            self.folds_ = self.folds_[np.minimum(mirrors, np.arange(graph.n_edges))]
+        self.folds_ = deal_folds(graph, np.ones(graph.n_edges, bool), _N_FOLDS, rng)
         examples, uniform_rate, near_rate = self._examples(non_links, rng)
         self.forest_ = boost(examples, _GROWTH, rng)
         # True odds are the sample's, times a non-link's rate of being drawn over a link's.

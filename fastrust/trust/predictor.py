@@ -101,7 +101,7 @@ class TrustPredictor(TrustModel):
         lessons = self._source_lessons()
         if not graph.signs.any():
             raise ValueError("the graph has no signs to audit")
-        folds = deal_folds(graph.signs != 0, _AUDIT_FOLDS, rng)
+        folds = deal_folds(graph, graph.signs != 0, _AUDIT_FOLDS, rng)
         surprise = np.full(graph.n_edges, np.nan)
         with stage("auditing", _AUDIT_FOLDS) as advance:
             for fold in np.unique(folds[folds >= 0]):

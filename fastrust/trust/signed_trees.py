@@ -24,7 +24,7 @@ class SignedTrees(Saved):
         self.graph = graph
         n_signed = int(np.count_nonzero(graph.signs))
         n_folds = 10 if n_signed < 2 * _MAX_ROWS else 6
-        self.folds = deal_folds(graph.signs != 0, n_folds, rng)
+        self.folds = deal_folds(graph, graph.signs != 0, n_folds, rng)
         n_used = min(n_folds, n_signed, -(-2 * _MAX_ROWS * n_folds // n_signed))
         with stage("describing edges", n_used) as advance:
             parts = []

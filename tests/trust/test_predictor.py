@@ -36,6 +36,15 @@ def test_random_signs_score_at_chance(directed):
 
 
 @pytest.mark.one_backend
+def test_a_directed_graph_of_mirrors_does_not_teach_that_the_mirror_is_there():
+    once = fr.Graph(EDGES, directed=False).to_frame()
+    twice = pd.concat([once, once.rename(columns={"source": "target", "target": "source"})])
+    table = fr.evaluation.compare(fr.TrustPredictor(), fr.Graph(twice, directed=True), [0])
+    assert 0.9 > table.auc["TrustPredictor"] > table.auc["ratee's share of trust"] + 0.03
+    assert table.calibration_error["TrustPredictor"] < 0.04
+
+
+@pytest.mark.one_backend
 def test_sampling_rows_keeps_the_chances_calibrated(monkeypatch):
     monkeypatch.setattr(signed_trees, "_MAX_ROWS", 2000)
     train, hidden = fr.evaluation.split_edges(make_signed_network(1000, 15_000, random_state=0))
