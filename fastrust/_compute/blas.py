@@ -7,13 +7,22 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+from threadpoolctl import OpenBLASController, ThreadpoolController
+
 
 @cache
 def _pools() -> Any:
     import scipy.linalg  # noqa: F401  (SciPy's own BLAS must be loaded before the scan)
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def _in_control() -> Iterator[None]:
+    """threadpoolctl silently ignores every thread but the first that set a limit."""
+    OpenBLASController.clear_controlling_thread(force=True)
+    yield
+    OpenBLASController.clear_controlling_thread()
 
 
 class _Hold:
@@ -39,7 +48,8 @@ def serial_blas() -> Iterator[None]:
     """
     with _hold.lock:
         if not _hold.holders:
-            _hold.limit = _pools().limit(limits=1)
+            with _in_control():
+                _hold.limit = _pools().limit(limits=1)
         _hold.holders += 1
     try:
         yield
@@ -47,4 +57,5 @@ def serial_blas() -> Iterator[None]:
         with _hold.lock:
             _hold.holders -= 1
             if not _hold.holders:
-                _hold.limit.restore_original_limits()
+                with _in_control():
+                    _hold.limit.restore_original_limits()

@@ -1,5 +1,6 @@
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -34,7 +35,9 @@ def test_each_thread_has_its_own_scratch_and_the_callers_choice():
 
 @pytest.mark.parametrize("n_threads", [1, 3])
 @pytest.mark.parametrize("error", [ZeroDivisionError, KeyboardInterrupt])
-def test_a_failure_or_ctrl_c_stops_the_other_blocks(n_threads, error):
+def test_a_failure_or_ctrl_c_stops_the_other_blocks(request, n_threads, error):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     done = []
 
     def work(start, stop):
@@ -48,15 +51,17 @@ def test_a_failure_or_ctrl_c_stops_the_other_blocks(n_threads, error):
     assert len(done) < 5_000
 
 
-def test_the_last_holder_restores_blas():
+def test_any_thread_holds_blas_and_the_last_one_out_restores_it():
     def counts():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
     first, second = serial_blas(), serial_blas()
     with serial_blas():
         pass  # loads every pool
-    with threadpool_limits(2, "blas"):
-        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(1) as other:
+        other.submit(first.__enter__).result()
+        second.__enter__()
+        other.submit(first.__exit__, None, None, None).result()
         assert counts() == {1}
         second.__exit__(None, None, None)
         assert counts() == {2}
