@@ -130,4 +130,4 @@ def _read_for(model: Any, path: Path, reading: TableOptions, labelled: bool) -> 
 
     features = getattr(model, "feature_names_in_", model.n_features_in_)
     layout = {"label": getattr(model, "label_column_", None)} | _layout(reading)
-    return read_stream(path, features=features, labelled=labelled, **layout)
+    return read_stream(path, features=features, labelled=labelled, classes=model.classes_, **layout)

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +41,7 @@ def read_stream(
     *,
     features: Sequence[str] | int | None = None,
     labelled: bool = True,
+    classes: Iterable[Any] = (),
     sep: str | None = None,
     header: bool | None = None,
 ) -> Labelled:
@@ -52,6 +53,9 @@ def read_stream(
     `features`, the names or the number that a model knows, picks the columns instead. Then, unless
     `labelled`, the file needs no labels. svmlight's feature j is column j, whether the file counts
     from 0 or from 1, so that any two files agree; features beyond a model's are dropped.
+
+    Words that differ only in letter case or a final full stop are one label, spelled as in
+    `classes`, or else as most rows spell it.
     """
     with naming_file(path):
         if _is_svmlight(path):
@@ -61,7 +65,8 @@ def read_stream(
         frame = read_table(
             path, [LABEL], {"label": False}, remembered=known, sep=sep, header=header
         ).frame
-        return _split_table(frame, label, features, labelled)
+        found = _split_table(frame, label, features, labelled)
+    return found if found.y is None else found._replace(y=_one_spelling(found.y, classes))
 
 
 def read_domains(
@@ -70,7 +75,10 @@ def read_domains(
     """Read files of one kind into the same columns: the first's, or for svmlight all that occur."""
     first = read_stream(paths[0], label, **layout)
     names = list(first.X.columns) if isinstance(first.X, pd.DataFrame) else None
-    domains = [first, *(read_stream(path, label, features=names, **layout) for path in paths[1:])]
+    domains = [first]
+    for path in paths[1:]:
+        classes = [name for domain in domains for name in pd.unique(domain.y)]
+        domains.append(read_stream(path, label, features=names, classes=classes, **layout))
     if len({sp.issparse(domain.X) for domain in domains}) > 1:
         raise ValueError("the target and its sources must all be tables, or all svmlight files")
     if sp.issparse(first.X):
@@ -166,3 +174,17 @@ def _labels(column: pd.Series) -> NDArray[Any]:
         return column.to_numpy()
     labels = IdColumn.of(column, "label").values  # whole numbers become integers
     return as_labels(pd.Series(labels, column.index))
+
+
+def _one_spelling(labels: NDArray[Any], classes: Iterable[Any]) -> NDArray[Any]:
+    if labels.dtype.kind not in "OU":
+        return labels
+
+    def word(label: str) -> str:
+        return label.removesuffix(".").casefold() if len(label) > 1 else label  # a is not A
+
+    codes, distinct = pd.factorize(labels.astype(object))
+    usual: dict[str, str] = {}
+    for label in [*map(str, classes), *distinct[np.argsort(-np.bincount(codes), kind="stable")]]:
+        usual.setdefault(word(label), label)
+    return as_labels([usual[word(label)] for label in distinct])[codes]

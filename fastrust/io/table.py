@@ -24,6 +24,7 @@ from .layout import COMMENT, Layout, find_layout
 
 _HEAD = re.compile(r"(?:.*\n?){1,300}")
 _WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,14})\.0+ *")
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 _PREAMBLE = re.compile(r"(?:[ \t]*(?:[#%].*)?\n)*")
 
 
@@ -188,7 +189,18 @@ def _parse(
     frame.index = pd.RangeIndex(layout.skip + 1, layout.skip + 1 + len(frame), name="line")
     if frame[frame.columns[-1]].hasnans:
         frame = frame.dropna(how="all")
+    if _ends_in_total(frame):
+        frame = frame.iloc[:-1]
     return frame[list(labels)].rename(columns=labels)
+
+
+def _ends_in_total(frame: pd.DataFrame) -> bool:
+    """Whether the last row is a spreadsheet's total: it says so, and holds a column's sum."""
+    if len(frame) < 3 or not any(plain_name(cell) in _TOTALS for cell in frame.iloc[-1]):
+        return False
+    numbers = frame.replace(",", ".", regex=True).apply(pd.to_numeric, errors="coerce")
+    above = numbers.iloc[:-1]
+    return bool(np.isclose(above.sum(min_count=1), numbers.iloc[-1]).any())
 
 
 def _settle_ids(frame: pd.DataFrame, labels: list[Hashable]) -> None:
