@@ -89,7 +89,10 @@ def main():
     spread = by_pair.groupby(["target", "method"], sort=False).var()[["trust_f1", "auc"]]
     summary = runs.groupby("method", sort=False)[[*COLUMNS, "fit_seconds"]].mean()
     show("Variance across sources", spread.unstack("target"))
-    show("Means over all pairs", summary.join(spread.groupby("method").mean(), rsuffix="_variance"))
+    show(
+        "Means over all pairs",
+        summary.join(spread.groupby("method").mean().add_suffix("_variance")),
+    )
 
     ablation = pd.DataFrame(
         row
