@@ -19,7 +19,7 @@ LEVELS = [
     {"evaluation", "datasets"},
     {"io"},
     {"trust", "links", "online", "ratings"},
-    {"_edge_learning"},
+    {"_edge_learning", "_dask"},
     {"graph", "kernel_space", "learners"},
     {"_compute", "_core"},
 ]

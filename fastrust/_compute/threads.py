@@ -8,13 +8,14 @@ and a job of one block runs inline.
 import threading
 from collections.abc import Callable, Sequence
 from contextvars import copy_context
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .backend import config_context, n_threads
+from .backend import _choice, config_context, n_threads
 
 
 class Scratch(NamedTuple):
@@ -68,6 +69,16 @@ def sum_blocks(work: Callable[..., Any], bounds: Sequence[int], *args: Any) -> A
 
     _drive(work, bounds, args, add)
     return total
+
+
+def as_worker_task(work: Callable[..., Any]) -> Callable[..., Any]:
+    """`work` for another scheduler, which brings its own threads. The back end goes with it."""
+    return partial(_on_one_thread, _choice.get().backend, work)
+
+
+def _on_one_thread(backend: str | None, work: Callable[..., Any], *args: Any) -> Any:
+    with config_context(backend=backend, n_threads=1):
+        return work(*args)
 
 
 def _drive(

@@ -13,6 +13,7 @@ from .._compute.contract import Counts, Doubles, Ids
 from .._core.checks import check_count
 from .._core.ids import IdColumn
 from .._core.model import Model
+from .._dask import by_partition
 from ..graph import Graph
 from ..graph.ranking import Ranked, first_unlinked, locate_sources
 
@@ -26,18 +27,22 @@ class LinkModel(Model):
     classes_ = np.array([0, 1])
     graph_: Graph
 
+    @by_partition("score")
     def decision_function(self, pairs: Any = None) -> Doubles:
         """The log-odds of a link, for each pair."""
         return self._score(*self._locate(pairs))
 
+    @by_partition("no_link", "link")
     def predict_proba(self, pairs: Any = None) -> Doubles:
         """The probabilities of no link and of a link, a column each."""
         return expit(self.decision_function(pairs)[:, None] * [-1, 1])
 
+    @by_partition("link")
     def predict(self, pairs: Any = None) -> NDArray[np.int64]:
         """1 where a link is likelier than not, else 0."""
         return (self.decision_function(pairs) > 0).astype(np.int64)
 
+    @by_partition("known")
     def is_known(self, pairs: Any) -> NDArray[np.bool_]:
         """False where an end was never seen, so that the answer rests on the other end alone."""
         return np.maximum(*self._locate(pairs)) < self.graph_.n_nodes

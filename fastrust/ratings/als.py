@@ -1,13 +1,18 @@
 """Alternating least squares with biases."""
 
+from typing import Any, Self
+
 import numpy as np
 
+from .._compute import serial_blas
 from .._compute.contract import Singles
 from .._core.checks import check_between, check_count
-from .._core.model import Seed
-from .alternating import alternate, random_vectors
+from .._core.model import Seed, all_or_nothing, make_rng
+from .._dask import is_dask_frame
+from .alternating import Rows, alternate, random_vectors
 from .feedback import Feedback
 from .recommender import RatingModel
+from .side import Side
 
 _FACTOR_RIDGE, _BIAS_RIDGE = 8.0, 3.0
 
@@ -36,12 +41,45 @@ class ALS(RatingModel):
         self.regularization = regularization
         self.random_state = random_state
 
+    def fit(self, ratings: Any, likes: Any = None, clicks: Any = None) -> Self:
+        """As for every rating model. `ratings` may also be a Dask DataFrame, and stays on Dask."""
+        if not is_dask_frame(ratings) or self._learns_from_likes:
+            return super().fit(ratings, likes, clicks)
+        if likes is not None or clicks is not None:
+            raise ValueError("on Dask, fit the ratings alone, then pass likes and clicks to update")
+        return self._fit_on_dask(ratings)
+
+    @all_or_nothing
+    @serial_blas()
+    def _fit_on_dask(self, frame: Any) -> Self:
+        from .remote import RemoteRatings
+
+        self._check_settings()
+        ratings = RemoteRatings(frame)
+        by_user, by_item = ratings.spread()
+        users, items, n_rows = ratings.census
+        self._check_size(len(users) + len(items))
+        vectors = self._factorise(by_user, by_item, make_rng(self.random_state))
+        self.users_, self.items_ = (
+            Side(index, side, np.ones(len(index), bool))
+            for index, side in zip((users, items), vectors, strict=True)
+        )
+        self.columns_, self.scale_, self.history_ = ratings.columns, ratings.scale, ratings
+        self.n_merged_ = n_rows - int(ratings.counts.sum())
+        self.n_votes_, self.taste_ = np.zeros(2, np.int64), None
+        return self
+
     def _check_settings(self) -> None:
+        super()._check_settings()
         check_count("n_iter", self.n_iter)
         check_between("regularization", self.regularization, 0)
 
     def _learn(self, feedback: Feedback, rng: np.random.Generator) -> tuple[Singles, Singles]:
-        stars = feedback.stars
-        start = random_vectors(len(stars), self.n_factors, rng)
+        return self._factorise(feedback.stars, feedback.stars.transposed(), rng)
+
+    def _factorise(
+        self, by_user: Rows, by_item: Rows, rng: np.random.Generator
+    ) -> tuple[Singles, Singles]:
+        start = random_vectors(len(by_user), self.n_factors, rng)
         prior = np.diag([_FACTOR_RIDGE] * self.n_factors + [_BIAS_RIDGE])
-        return alternate(stars, stars.transposed(), start, prior, self.regularization, self.n_iter)
+        return alternate(by_user, by_item, start, prior, self.regularization, self.n_iter)

@@ -2,7 +2,7 @@
 
 from copy import copy
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,19 @@ from numpy.typing import NDArray
 from .._compute import serial_blas
 from .._compute.contract import Doubles, Ids, Singles
 from .._core.checks import check_count, check_memory
+from .._core.files import PathLike
 from .._core.ids import id_columns
 from .._core.model import Model, Seed, all_or_nothing, make_rng
+from .._dask import by_partition
 from .feedback import Feedback, RatingScale, other_entries, read_feedback
 from .folding import Change
 from .inputs import ITEM, USER, as_entries
 from .rows import SparseRows, predict_pairs
 from .side import Side
 from .taste import Taste
+
+if TYPE_CHECKING:
+    from .remote import RemoteRatings
 
 #: The share of the ratings' variance that folding in takes to be noise.
 _NOISE = 0.7
@@ -43,14 +48,12 @@ class FactorModel(Model):
         A like is 1 and a dislike 0 or -1. A click needs no value: it says that the user met the
         item. Of a repeated pair the latest counts, and `n_merged_` says how many rows gave way.
         """
-        n_factors = check_count("n_factors", self.n_factors)
         self._check_settings()
         users, items, feedback, self.columns_ = read_feedback(ratings, likes, clicks)
-        n_bytes = 16 * n_factors * (len(users) + len(items) + 16 * n_factors)
-        check_memory("this fit", n_bytes, "use fewer factors")
+        self._check_size(len(users) + len(items))
         self.scale_, self.n_votes_ = feedback.scale, feedback.n_votes()
         self.n_merged_ = feedback.n_merged
-        self.history_ = feedback.combined(self._vote_weights())
+        self.history_: SparseRows | RemoteRatings = feedback.combined(self._vote_weights())
         self.taste_: Taste | None = None
         user_vectors, item_vectors = self._learn(feedback, make_rng(self.random_state))
         known = self._learnt_from(feedback)
@@ -60,11 +63,13 @@ class FactorModel(Model):
         self.items_ = Side(items, item_vectors, rated)
         return self
 
+    @by_partition("rating")
     def predict(self, pairs: Any) -> Doubles:
         """Each (user, item) pair's rating, within the range of those seen."""
         values = self._predict(*self._locate(pairs))
         return self.scale_.decode(values)
 
+    @by_partition("known")
     def is_known(self, pairs: Any) -> NDArray[np.bool_]:
         """False where the user or the item was never seen, so that a typical one stands in."""
         users, items = self._locate(pairs)
@@ -98,12 +103,18 @@ class FactorModel(Model):
         items, item_codes = self.items_.index.extended(*(table.items for table in tables))
         batch = Feedback.of(tables, user_codes, item_codes, (len(users), len(items)), self.scale_)
         self.n_votes_ = self.n_votes_ + batch.n_votes()
-        change = Change.of(self.history_, batch.combined(self._vote_weights()))
+        change = Change.of(self._history, batch.combined(self._vote_weights()))
         self.n_merged_ += batch.n_merged + int(np.count_nonzero(change.old_weights == 1))
         self.users_, self.items_ = self.users_.grown(users), self.items_.grown(items)
         self._fold_in(change)
         self._drop_caches()
         return self
+
+    def save(self, path: PathLike) -> None:
+        """Write the model, with its training pairs, to `path`. `fastrust.load` reads it back."""
+        self._require_fitted()
+        self.history_ = self._history
+        super().save(path)
 
     def _fold_in(self, change: Change) -> None:
         users, items = self.users_, self.items_
@@ -127,7 +138,11 @@ class FactorModel(Model):
         scale.highest = float(ratings.max(initial=scale.highest))
 
     def _check_settings(self) -> None:
-        raise NotImplementedError
+        check_count("n_factors", self.n_factors)
+
+    def _check_size(self, n_ids: int) -> None:
+        n_bytes = 16 * int(self.n_factors) * (n_ids + 16 * int(self.n_factors))
+        check_memory("this fit", n_bytes, "use fewer factors")
 
     def _learn(self, feedback: Feedback, rng: np.random.Generator) -> tuple[Singles, Singles]:
         """The users' and the items' vectors, for standardised ratings."""
@@ -135,7 +150,7 @@ class FactorModel(Model):
 
     def _learnt_from(self, feedback: Feedback) -> SparseRows:
         """The entries that gave their users and items a vector."""
-        return self.history_.informative()
+        return self._history.informative()
 
     def _noise(self) -> float:
         return _NOISE
@@ -151,12 +166,24 @@ class FactorModel(Model):
     def _predict(self, users: Ids, items: Ids) -> Singles:
         return predict_pairs(self.users_.vectors, self.items_.vectors, users, items)
 
+    def _scoring_part(self) -> Self:
+        part = copy(self)
+        del part.history_, part.taste_
+        return part
+
+    @property
+    def _history(self) -> SparseRows:
+        """After a fit on Dask, the first use brings the ratings here."""
+        if not isinstance(self.history_, SparseRows):
+            self.history_ = self.history_.fetch()
+        return self.history_
+
     @cached_property
     def _taste(self) -> Taste:
-        return self.taste_ or Taste.of(self.history_)
+        return self.taste_ or Taste.of(self._history)
 
     def _check_state(self) -> None:
-        users, items, history, taste = self.users_, self.items_, self.history_, self.taste_
+        users, items, history, taste = self.users_, self.items_, self._history, self.taste_
         kinds = (users, Side), (items, Side), (history, SparseRows), (self.scale_, RatingScale)
         if not all(isinstance(*kind) for kind in (*kinds, (taste, Taste | None))):
             raise ValueError("a part of the model has the wrong type")

@@ -15,9 +15,6 @@ class Biases(RatingModel):
     _learns_from_likes = False
     n_factors, random_state = 1, None
 
-    def _check_settings(self) -> None:
-        """It has none."""
-
     def _learn(self, feedback: Feedback, rng: np.random.Generator) -> tuple[Singles, Singles]:
         biases = fit_biases(feedback.stars, feedback.stars.transposed())
         users, items = (with_bias(np.zeros_like(bias), bias[:, 0]) for bias in biases)
@@ -28,9 +25,9 @@ class Popularity(Biases):
     """Its order by rating is that of how many users met an item. The ratings mean nothing."""
 
     def _learn(self, feedback: Feedback, rng: np.random.Generator) -> tuple[Singles, Singles]:
-        history = self.history_
+        history = self._history
         counts = np.bincount(history.columns, minlength=history.n_columns)
         return with_bias(np.zeros((len(history), 1))), with_bias(np.zeros((len(counts), 1)), counts)
 
     def _learnt_from(self, feedback: Feedback) -> SparseRows:
-        return self.history_
+        return self._history

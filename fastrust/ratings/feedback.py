@@ -12,6 +12,7 @@ from .rows import NO_VALUES, SparseRows
 
 #: A rating is high above this share of the range: 4 or more, of 1 to 5 or of 0.5 to 5.
 HIGH_SHARE = 0.7
+NO_RATINGS = "there are no ratings: pass rows of user, item and rating"
 _LIKE_WEIGHT = 0.8
 _PRIOR_VOTES = 10
 _LARGEST = 1e100
@@ -158,7 +159,7 @@ def read_feedback(
     """The users, the items, their feedback, and the names of the ratings' columns."""
     tables = [as_entries(ratings, "rating")]
     if not len(tables[0].values):
-        raise ValueError("there are no ratings: pass rows of user, item and rating")
+        raise ValueError(NO_RATINGS)
     columns = dict(tables[0].columns)
     tables += other_entries(likes, clicks, columns)
     users, user_codes = number_ids([table.users for table in tables])

@@ -37,6 +37,7 @@ class NLF(RatingModel):
         self.random_state = random_state
 
     def _check_settings(self) -> None:
+        super()._check_settings()
         check_count("n_iter", self.n_iter)
         check_between("regularization", self.regularization, 0)
 

@@ -8,6 +8,7 @@ from .._compute import stage
 from .._compute.contract import Doubles, Singles
 from .._core.checks import check_array, check_count
 from .._core.model import Seed
+from .._dask import by_partition
 from .feedback import Feedback
 from .folding import Change
 from .gibbs import NoiseSampler, SideSampler, side_features
@@ -43,6 +44,7 @@ class RatingPredictor(RatingModel):
     def predict(self, pairs: Any, return_std: Literal[False] = False) -> Doubles: ...
     @overload
     def predict(self, pairs: Any, return_std: Literal[True]) -> tuple[Doubles, Doubles]: ...
+    @by_partition("rating", "std")
     def predict(self, pairs: Any, return_std: bool = False) -> Doubles | tuple[Doubles, Doubles]:
         """Each pair's rating and, if asked, the standard deviation of the real one around it."""
         users, items = self._locate(pairs)
@@ -53,6 +55,7 @@ class RatingPredictor(RatingModel):
         return ratings, self.scale_.spread * np.sqrt(self.noise_ + doubt.astype(np.float64))
 
     def _check_settings(self) -> None:
+        super()._check_settings()
         check_count("n_iter", self.n_iter)
 
     def _learn(self, feedback: Feedback, rng: np.random.Generator) -> tuple[Singles, Singles]:
@@ -91,7 +94,7 @@ class RatingPredictor(RatingModel):
         return vectors
 
     def _samplers(self, rng: np.random.Generator) -> tuple[SideSampler, SideSampler]:
-        history = self.history_
+        history = self._history
         taste = self.taste_ = Taste.of(history)
         rows = history.informative()
         item_degrees = np.bincount(history.columns, minlength=history.n_columns)
@@ -103,7 +106,7 @@ class RatingPredictor(RatingModel):
         )
 
     def _learnt_from(self, feedback: Feedback) -> SparseRows:
-        return self.history_  # clicks alone give a vector, through the prior
+        return self._history  # clicks alone give a vector, through the prior
 
     def _noise(self) -> float:
         return self.noise_

@@ -101,7 +101,7 @@ class RatingModel(FactorModel):
         self, asked: IdColumn, codes: Ids, items: Any, exclude: Any
     ) -> tuple[Banned, Ids | None]:
         """What each query may not get, as positions among the choices; None is every item."""
-        banned = Banned.rows_of(self.history_, codes)
+        banned = Banned.rows_of(self._history, codes)
         if items is None and exclude is None:
             return banned, None
         n_items = len(self.items_)
@@ -109,8 +109,8 @@ class RatingModel(FactorModel):
         if items is not None:
             choices = np.setdiff1d(self.items_.locate(self._ids(items, ITEM)), np.int32(n_items))
         known = np.flatnonzero(codes < len(self.users_))
-        entries, offsets = self.history_.entries_of(codes[known])
-        queries, seen = np.repeat(known, np.diff(offsets)), self.history_.columns[entries]
+        entries, offsets = self._history.entries_of(codes[known])
+        queries, seen = np.repeat(known, np.diff(offsets)), self._history.columns[entries]
         if exclude is not None:
             exclude = self._listed(exclude)
             if isinstance(exclude, IdColumn):

@@ -42,6 +42,7 @@ class TLNNLF(RatingModel):
         self.random_state = random_state
 
     def _check_settings(self) -> None:
+        super()._check_settings()
         check_count("n_layers", self.n_layers)
         check_between("regularization", self.regularization, 0)
 

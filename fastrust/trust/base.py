@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from .._compute.contract import Doubles, Ids
 from .._core.model import Model
+from .._dask import by_partition
 from ..graph import Graph
 from ..graph.graph import as_graph
 
@@ -19,15 +20,18 @@ class TrustModel(Model):
     job = "trust"
     graph_: Graph
 
+    @by_partition("score")
     def decision_function(self, pairs: Any = None) -> Doubles:
         """A score for each pair: higher is more trust, and 0 is undecided."""
         sources, targets = self._locate(pairs)
         return self._score(sources, targets) if len(sources) else np.empty(0)
 
+    @by_partition("sign")
     def predict(self, pairs: Any = None) -> NDArray[np.int64]:
         """+1 for trust and -1 for distrust."""
         return signs_from(self.decision_function(pairs))
 
+    @by_partition("known")
     def is_known(self, pairs: Any) -> NDArray[np.bool_]:
         """False where an end was never seen, so that the answer rests on the other end alone."""
         return np.maximum(*self._locate(pairs)) < self.graph_.n_nodes

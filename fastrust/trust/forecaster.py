@@ -12,6 +12,7 @@ from .._compute import stage
 from .._compute.contract import Doubles, Ids
 from .._core.model import Model, Seed, all_or_nothing, make_rng
 from .._core.values import as_times
+from .._dask import by_partition
 from .._edge_learning.boosting import Examples, Growth, as_matrix, boost
 from .._edge_learning.forest import Forest
 from ..graph.events import Events
@@ -97,6 +98,7 @@ class TrustForecaster(Model):
                 self._moments["now"] = now
         return self
 
+    @by_partition("score")
     def decision_function(self, pairs: Any, time: Any = None) -> Doubles:
         """The log-odds of trust at `time`, by default just after the latest event.
 
@@ -107,14 +109,17 @@ class TrustForecaster(Model):
         with self._lock:
             return self._score(*self._moment(time), *ends)
 
+    @by_partition("sign")
     def predict(self, pairs: Any, time: Any = None) -> NDArray[np.int64]:
         """+1 for trust and -1 for distrust."""
         return signs_from(self.decision_function(pairs, time))
 
+    @by_partition("distrust", "trust")
     def predict_proba(self, pairs: Any, time: Any = None) -> Doubles:
         """The probabilities of distrust and of trust, a column each."""
         return chances_from(self.decision_function(pairs, time))
 
+    @by_partition("known")
     def is_known(self, pairs: Any) -> NDArray[np.bool_]:
         """False where an end was never seen, so that the answer rests on the other end alone."""
         return np.maximum(*self._locate(pairs)) < self.events_.n_nodes

@@ -12,6 +12,7 @@ from .._compute import stage
 from .._compute.contract import Doubles, Ids
 from .._core.checks import check_between
 from .._core.model import Seed, all_or_nothing, make_rng
+from .._dask import by_partition
 from .._edge_learning.folds import deal_folds
 from ..graph import Graph
 from ..graph.graph import as_graph
@@ -73,6 +74,7 @@ class TrustPredictor(TrustModel):
             lessons = [lesson for source in sources for lesson in _lessons(source, source_rng)]
         return self._learn(graph, lessons, rng)
 
+    @by_partition("distrust", "trust")
     def predict_proba(self, pairs: Any = None) -> Doubles:
         """The calibrated probabilities of distrust and of trust, a column each."""
         return chances_from(self.decision_function(pairs))

@@ -1,0 +1,57 @@
+"""Scoring a Dask DataFrame of pairs, lazily."""
+
+import pickle
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any, cast
+
+import pandas as pd
+
+from .._compute import as_worker_task
+from .._core.model import Method, Model
+from .tasks import is_dask_frame, shared, task
+
+
+def by_partition(*names: str) -> Callable[[Method], Method]:
+    """Let a method of pairs also take a Dask DataFrame. `names` are those of its result's columns.
+
+    The result is then a lazy Series, or a DataFrame if it has several columns, with the same index.
+    """
+
+    def decorate(method: Method) -> Method:
+        @wraps(method)
+        def either(model: Model, *args: Any, **kwargs: Any) -> Any:
+            if not is_dask_frame(args[0] if args else kwargs.get("pairs")):
+                return method(model, *args, **kwargs)
+            pairs = args[0] if args else kwargs.pop("pairs")
+            return _lazily(model, pairs, partial(_answer, method.__name__, args[1:], kwargs, names))
+
+        return cast(Method, either)
+
+    return decorate
+
+
+def _lazily(model: Model, pairs: Any, answer: Callable[[pd.DataFrame, Model], Any]) -> Any:
+    from dask.dataframe.utils import make_meta
+
+    meta = answer(make_meta(pairs), model)  # a missing column raises now, not on a worker
+    # Pickled now, so that a later fit or update cannot change the answers.
+    needed = model._scoring_part() if hasattr(model, "_scoring_part") else model
+    frozen = task(pickle.loads)(shared(pickle.dumps(needed)))
+    return pairs.map_partitions(as_worker_task(answer), frozen, meta=meta)
+
+
+def _answer(
+    method: str,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    names: tuple[str, ...],
+    pairs: pd.DataFrame,
+    model: Model,
+) -> pd.Series | pd.DataFrame:
+    values = getattr(model, method)(pairs, *args, **kwargs)
+    if isinstance(values, tuple):
+        return pd.DataFrame(dict(zip(names, values, strict=True)), pairs.index)
+    if values.ndim == 2:
+        return pd.DataFrame(values, pairs.index, list(names))
+    return pd.Series(values, pairs.index, name=names[0])
