@@ -182,6 +182,11 @@ def test_priority_takes_large_calls_and_leaves_small_ones_and_views():
     assert not is_taken(nx.karate_club_graph(), nx.clustering)
     assert not is_taken(large.subgraph(range(200)), nx.clustering)
 
+    path = nx.path_graph(6000)
+    nx.triangles(path, backend="fastrust")
+    assert nx_backend.should_run("jaccard_coefficient", (path, pairs[:100]), {}) is True
+    assert "community" in nx_backend.should_run("within_inter_cluster", (path, pairs[:100]), {})
+
 
 @pytest.mark.one_backend
 def test_a_view_follows_its_parent():
@@ -221,3 +226,27 @@ def test_networkx_own_tests_pass_on_our_kernels(python, tmp_path, monkeypatch):
     ).splitlines()
     assert int(re.match(r"(\d+) passed", summary)[1]) > 100 and "xfailed" not in summary, summary
     assert {"count_shared", "sum_shared", "list_triangles"} <= set(called.split())
+
+
+@pytest.mark.one_backend
+def test_attributes_edited_in_place_are_seen():
+    graph = sample()
+    pairs = [(u, v) for u in graph for v in range(4) if u != v]
+    for step in range(3):
+        check("clustering", graph, weight="w")
+        check("cn_soundarajan_hopcroft", graph, pairs)
+        graph[1][2]["w"] = 9 + step
+        graph.nodes[1]["community"] = "abc"[step]
+    del graph.nodes[3]["community"]
+    check("cn_soundarajan_hopcroft", graph, pairs)
+
+
+@pytest.mark.one_backend
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("odd", [np.nan, np.inf, np.True_])
+def test_priority_leaves_odd_weights_to_networkx(odd):
+    graph = nx.gnm_random_graph(120, 900, seed=0)
+    graph.add_edge(118, 119, w=odd)
+    expected = nx.clustering(graph, weight="w")
+    with nx.config.backend_priority(algos=["fastrust"]):
+        np.testing.assert_equal(nx.clustering(graph, iter(graph), weight="w"), expected)

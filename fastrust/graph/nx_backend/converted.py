@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from itertools import chain
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -21,8 +21,20 @@ NAME = "fastrust"
 NO_COMMUNITY = -1
 
 
+class Communities(NamedTuple):
+    #: By node number, as they were read.
+    labels: dict[int, Any]
+    numbers: Ids
+    #: The codes of a view that has only the edges within communities.
+    inner_codes: Bytes
+
+
 class Converted:
-    """Nodes are numbered in networkx's order. An *entry* is a position in its adjacency lists."""
+    """Nodes are numbered in networkx's order. An *entry* is a position in its adjacency lists.
+
+    Attributes are read from the graph's own dicts on each call, as an edit such as
+    `G[u][v]["weight"] = x` does not tell networkx to drop this copy.
+    """
 
     __networkx_backend__ = NAME
 
@@ -37,18 +49,13 @@ class Converted:
         self.starts = np.cumsum(self.lengths) - self.lengths
         self.owners = np.repeat(np.arange(len(lists), dtype=np.int32), self.lengths)
         self.members = self._number_all(chain.from_iterable(lists.values()), len(self.owners))
-        #: By attribute, each entry's weight, and the nodes that have a value with those values.
-        self.weights = {
-            name: _numbers(
-                [data.get(name, default) for row in lists.values() for data in row.values()]
-            )
-            for name, default in ({} if self.multigraph else edge_attrs).items()
-        }
-        self.labels = {
-            name: {node: data[name] for node, data in graph.nodes(data=True) if name in data}
-            for name in node_attrs
-        }
-        self.communities = {name: self._numbered(labels) for name, labels in self.labels.items()}
+        self.edge_attrs = {} if self.multigraph else dict(edge_attrs)
+        self.node_attrs = list(node_attrs)
+        rows = lists.values() if self.edge_attrs else ()
+        self.entry_data = [data for row in rows for data in row.values()]
+        nodes = dict(graph.nodes(data=True)) if node_attrs else {}
+        self.node_data = [nodes[node] for node in lists] if nodes else []
+        self._communities: dict[Hashable, Communities] = {}
 
     def is_directed(self) -> bool:
         return self.directed
@@ -102,18 +109,37 @@ class Converted:
         return np.where(self.degrees == 1, np.inf, inverse_log(self.degrees))
 
     @cached_property
-    def inner_codes(self) -> dict[Hashable, Bytes]:
-        """By attribute, the codes of a view that has only the edges within communities."""
-        owners, members = self.adjacency.owners(), self.adjacency.rows.neighbors
-        return {
-            name: self.codes * (x[owners] == x[members]) for name, x in self.communities.items()
-        }
-
-    @cached_property
     def matrix(self) -> Any:
         """The 0/1 adjacency matrix, without loops."""
         arcs = self.owners[self.owners != self.members], self.members[self.owners != self.members]
         return sp.csr_array((np.ones(len(arcs[0]), np.int64), arcs), (len(self),) * 2)
+
+    def weights(self, name: Hashable) -> Doubles:
+        """Each entry's weight."""
+        if name not in self.edge_attrs:
+            raise NotImplementedError(f"the attribute {name!r} was not converted")
+        default = self.edge_attrs[name]
+        values = [data.get(name, default) for data in self.entry_data]
+        if all(issubclass(kind, Real) for kind in set(map(type, values))):
+            weights = np.array(values, np.float64)
+            if np.isfinite(weights).all():
+                return weights
+        raise NotImplementedError("weights must be finite real numbers")
+
+    def labels(self, name: Hashable) -> dict[int, Any]:
+        """By number, the nodes that have this attribute."""
+        if name not in self.node_attrs:
+            raise NotImplementedError(f"the attribute {name!r} was not converted")
+        return {at: data[name] for at, data in enumerate(self.node_data) if name in data}
+
+    def communities(self, name: Hashable) -> Communities:
+        labels, kept = self.labels(name), self._communities.get(name)
+        try:
+            if kept is None or kept.labels != labels:
+                kept = self._communities[name] = self._grouped(labels)
+        except (TypeError, ValueError) as error:
+            raise NotImplementedError(f"communities must be hashable values: {error}") from error
+        return kept
 
     def select(self, nbunch: Any) -> tuple[list[Any], Ids]:
         """The distinct nodes that `nbunch` means, and their numbers."""
@@ -134,24 +160,15 @@ class Converted:
             return index.locate(IdColumn(np.fromiter(nodes, np.int64, count)))
         return np.fromiter(map(self.numbers.__getitem__, nodes), np.int32, count)
 
-    def _numbered(self, labels: dict[Hashable, Any]) -> Ids:
-        communities = np.full(len(self) + 1, NO_COMMUNITY, np.int32)
+    def _grouped(self, labels: dict[int, Any]) -> Communities:
+        numbers = np.full(len(self) + 1, NO_COMMUNITY, np.int32)
         firsts: dict[Hashable, int] = {}
-        try:
-            for node, label in labels.items():
-                at = self.numbers[node]
-                if label != label:
-                    raise TypeError("NaN equals nothing")
-                communities[at] = firsts.setdefault(label, at)
-        except (TypeError, ValueError) as error:
-            raise NotImplementedError(f"communities must be hashable values: {error}") from error
-        return communities
-
-
-def _numbers(weights: list[Any]) -> Doubles:
-    if not all(issubclass(kind, Real) for kind in set(map(type, weights))):
-        raise NotImplementedError("weights must be real numbers")
-    return np.array(weights, np.float64)
+        for at, label in labels.items():
+            if label != label:
+                raise TypeError("NaN equals nothing")
+            numbers[at] = firsts.setdefault(label, at)
+        is_inner = numbers[self.adjacency.owners()] == numbers[self.adjacency.rows.neighbors]
+        return Communities(labels, numbers, self.codes * is_inner)
 
 
 def convert_from_nx(
@@ -177,9 +194,11 @@ def convert_to_nx(obj: Any, *, name: str | None = None) -> Any:
     graph.add_nodes_from(obj.numbers)
     ends = obj.nodes[obj.owners], obj.nodes[obj.members]
     graph.add_edges_from(zip(*ends, strict=True))
-    for attribute, weights in obj.weights.items():
-        graph.add_weighted_edges_from(zip(*ends, weights.tolist(), strict=True), attribute)
-    for attribute, labels in obj.labels.items():
+    for attribute, default in obj.edge_attrs.items():
+        weights = (data.get(attribute, default) for data in obj.entry_data)
+        graph.add_weighted_edges_from(zip(*ends, weights, strict=True), attribute)
+    for attribute in obj.node_attrs:
+        labels = {obj.nodes[at]: label for at, label in obj.labels(attribute).items()}
         nx.set_node_attributes(graph, labels, attribute)
     return graph
 

@@ -29,6 +29,8 @@ def triangles(G: Converted, nodes: Any = None) -> Any:
 
 def clustering(G: Converted, nodes: Any = None, weight: Hashable = None) -> Any:
     _refuse_multigraph(G)
+    # A refusal must come before `nodes` is read, or networkx would be left a spent iterator.
+    weights = None if weight is None else G.weights(weight)
     keys, numbers = G.select(nodes)
     degrees = G.adjacency.degrees[numbers].astype(np.int64)
     possible = degrees * (degrees - 1)
@@ -37,7 +39,7 @@ def clustering(G: Converted, nodes: Any = None, weight: Hashable = None) -> Any:
         arcs = np.bincount(ends, minlength=len(G))[numbers]
         possible = 2 * (arcs * (arcs - 1) - 2 * (arcs - degrees))
     if G.directed or weight is not None:
-        closed = _closed_walks(G, numbers, _strengths(G, numbers, weight))
+        closed = _closed_walks(G, numbers, _strengths(G, numbers, weights))
     else:
         closed = 2 * _triangles_at(G, numbers).astype(np.float64)
     return _by_node(G, nodes, keys, or_int_zero(ratio(closed, possible), closed == 0))
@@ -132,20 +134,18 @@ def _triangles_at(G: Converted, nodes: Ids) -> Counts:
     return twice.astype(np.int64) // 2
 
 
-def _strengths(G: Converted, nodes: Ids, weight: Hashable) -> Doubles:
+def _strengths(G: Converted, nodes: Ids, weights: Doubles | None) -> Doubles:
     """By slot, the cube root of the weight over the largest; summed over a pair's two arcs."""
     adjacency = G.adjacency
     roots = np.ones(len(adjacency.out_slots))
-    if weight is not None and len(G.members):
-        if weight not in G.weights:
-            raise NotImplementedError(f"the attribute {weight!r} was not converted")
-        largest = G.weights[weight].max()
+    if weights is not None and len(weights):
+        largest = weights.max()
         if (
             not largest
             and (_triangles_at(G, nodes) if G.directed else adjacency.degrees[nodes]).any()
         ):
             raise ZeroDivisionError("division by zero")
-        roots = np.cbrt(G.weights[weight][G.is_edge] / (largest or 1))
+        roots = np.cbrt(weights[G.is_edge] / (largest or 1))
     slots = np.concatenate([adjacency.out_slots, adjacency.in_slots])
     return np.bincount(slots, np.tile(roots, 2)).astype(np.float64)
 

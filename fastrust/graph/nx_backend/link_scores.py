@@ -109,9 +109,8 @@ class _Tally(NamedTuple):
 def _by_community(
     G: Converted, ebunch: Any, name: Hashable, values: Callable[[_Tally], list[float]]
 ) -> Triples:
-    if name not in G.communities:
-        raise NotImplementedError(f"the attribute {name!r} was not converted")
-    labels, inner_codes, weights = G.communities[name], G.inner_codes[name], G.inverse_degrees
+    _, labels, inner_codes = G.communities(name)
+    weights = G.inverse_degrees
     lacks = labels == NO_COMMUNITY
 
     def error(u: int, v: int) -> Exception:

@@ -11,6 +11,9 @@ from .converted import NAME
 _FEWEST = 100
 #: networkx answers for a pair or a node in about the time that converting this many edges takes.
 _EDGES_PER_ANSWER = 10
+#: Or that reading this many nodes' communities does, which these functions do on every call.
+_LABELS_PER_ANSWER = 50
+_BY_COMMUNITY = ("cn_soundarajan_hopcroft", "ra_index_soundarajan_hopcroft", "within_inter_cluster")
 
 
 def can_run(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
@@ -32,11 +35,13 @@ def should_run(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> boo
         return "networkx is as fast on so small a graph" if is_small else True
     if wanted in graph or (isinstance(wanted, Sized) and len(wanted) < _FEWEST):
         return "networkx answers so few faster"
+    is_sized = isinstance(wanted, Sized)
+    if name in _BY_COMMUNITY and is_sized and len(wanted) * _LABELS_PER_ANSWER < len(graph):
+        return "reading every node's community would take longer than networkx's answer"
     if _copies(graph) or name == "common_neighbor_centrality":  # there networkx finds all distances
         return True
     if name == "preferential_attachment" or (
-        isinstance(wanted, Sized)
-        and len(wanted) * _EDGES_PER_ANSWER < max(len(graph), graph.number_of_edges())
+        is_sized and len(wanted) * _EDGES_PER_ANSWER < max(len(graph), graph.number_of_edges())
     ):
         return "converting the graph would take longer than networkx's answer"
     return True
