@@ -1,7 +1,7 @@
 """The stream models behind river's interface. Needs the extra `river`."""
 
 import zlib
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ class RiverClassifier(Classifier):
         An unfitted stream model, which is copied. None means `OnlineTransferClassifier()`. For the
         other models, probabilities are a softmax of scores and are not calibrated.
     sources
-        Related domains, each a list of (features, label) pairs.
+        Related domains, each an iterable of (features, label) pairs.
     n_features
         The room for feature names. Up to 100, each name gets a column and one too many is an
         error. Above that, as for the words of a text, names are hashed: use 2**18 or so.
@@ -50,17 +50,18 @@ class RiverClassifier(Classifier):
     def __init__(
         self,
         model: StreamModel | None = None,
-        sources: Sequence[Sequence[tuple[Features, Any]]] | None = None,
+        sources: Iterable[Iterable[tuple[Features, Any]]] | None = None,
         n_features: int = WIDE,
     ) -> None:
         self.model = model
-        self.sources = sources
+        # river clones from these settings, so an iterator among them must not be left spent.
+        domains = [list(source) for source in sources or ()]
+        self.sources = domains or None
         self.n_features = check_count("n_features", n_features)
         #: The model that learns. Its classes are places in `labels_`.
         self.model_ = OnlineTransferClassifier() if model is None else clone(model)
         self.labels_: dict[Hashable, int] = {}
         self._columns: dict[Hashable, int] = {}
-        domains = [list(source) for source in sources or ()]
         for x, y in (pair for domain in domains for pair in domain):
             self._columns, self.labels_ = self._extended(x, y)
         if domains:

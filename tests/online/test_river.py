@@ -29,3 +29,10 @@ def test_a_refused_row_changes_nothing():
         with pytest.raises(ValueError, match=message):
             adapter.learn_one(x, False)
     assert adapter.predict_proba_one({"a": 1}) == {True: 1}
+
+
+def test_sources_in_any_container_survive_cloning():
+    rows, labels = [{"size": 1}, {"size": 9}] * 3, ["small", "large"] * 3
+    for sources in ([zip(rows, labels, strict=True)], iter([list(zip(rows, labels, strict=True))])):
+        assert RiverClassifier(sources=sources).clone().predict_one({"size": 8}) == "large"
+    assert RiverClassifier(sources=()).clone().predict_one({"size": 8}) is None
