@@ -1,7 +1,10 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import fastrust as fr
-from fastrust._compute import n_threads
+from fastrust._compute import blas, n_threads, serial_blas
 
 pytestmark = pytest.mark.one_backend
 
@@ -57,3 +60,51 @@ def test_a_damaged_or_missing_numba_cache_costs_only_time(python, tmp_path):
     assert all(file.stat().st_size > 100 for file in cut)
     nowhere = "import numba.core.caching as c; c.CacheImpl._locator_classes = []\n"
     assert python(nowhere + COUNT, **variables) == "1 1 1"
+
+
+class SharedPool:
+    internal_api, threading_layer, num_threads = "openblas", "pthreads", 4
+
+    def set_num_threads(self, count):
+        self.num_threads = count
+
+
+class MklPool(threading.local, SharedPool):
+    internal_api, threading_layer = "mkl", "intel"
+
+
+class OpenMpPool(threading.local, SharedPool):
+    threading_layer = "openmp"
+
+
+def test_overlapping_callers_hold_and_restore_every_kind_of_blas(monkeypatch):
+    pools = [SharedPool(), MklPool(), OpenMpPool()]
+    monkeypatch.setattr(blas, "_pools", lambda: pools)
+
+    def counts():
+        return [pool.num_threads for pool in pools]
+
+    with ThreadPoolExecutor(1) as other:
+        theirs = serial_blas()
+        with serial_blas():
+            other.submit(theirs.__enter__).result()
+            with serial_blas():
+                assert other.submit(counts).result() == [1, 1, 1]
+            assert counts() == [1, 1, 1]
+        assert counts() == [1, 4, 4]
+        other.submit(theirs.__exit__, None, None, None).result()
+        assert counts() == other.submit(counts).result() == [4, 4, 4]
+
+
+def test_the_installed_blas_obeys_while_another_thread_has_set_a_limit(python):
+    code = """if True:
+        from concurrent.futures import ThreadPoolExecutor
+        import scipy.linalg, threadpoolctl
+        from fastrust._compute import serial_blas
+        def counts():
+            pools = threadpoolctl.threadpool_info()
+            return {pool["num_threads"] for pool in pools if pool["user_api"] == "blas"}
+        with threadpoolctl.threadpool_limits(3, "blas"), ThreadPoolExecutor(1) as other:
+            before = counts()
+            print(other.submit(serial_blas()(counts)).result() <= {1}, counts() == before)"""
+    assert python(code) == "True True"
