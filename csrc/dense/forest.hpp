@@ -1,64 +1,92 @@
-// The sum of a forest of binary trees over rows of features.
+// The sum of a forest of binary trees over columns of features.
 //
-// A node's children are neighbours, so a step is node = left + (x > threshold), without a branch. A
-// leaf is its own left child under an infinite threshold. Many rows walk one tree in lockstep,
-// which hides each step's latency; those that reach a leaf drop out.
+// A batch of rows is first reduced to bytes: how many of its feature's cuts each value exceeds.
+// Each split of a tree is then applied to the whole batch, a row to a byte lane, and moves the rows
+// that stand at its node. Visiting every split costs less than following each row's own path.
 //
-// Preconditions: children come after their parent and inside the arrays; features are columns of x.
+// Preconditions: a feature has at most 127 cuts, ascending. A split is a feature, the number of its
+// cut, its node, and how far on its left child is; the right child is next. Nodes count from their
+// tree's root, stay below 256, and are listed parents first.
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
-#include "views.hpp"
+#include "simd.hpp"
 
 namespace fastrust::dense {
 
-struct Forest {
-  Span<const Id> roots, features, lefts;
-  Span<const float> thresholds;
-  Span<const double> values;
+using Bins = simd::Vec<std::int8_t>;
+using Nodes = simd::Vec<std::uint8_t>;
+constexpr int kForestVectors = 4, kForestRows = kForestVectors * simd::kBytes;
 
-  Id step(Id node, const float* row) const {
-    return lefts[node] + (row[features[node]] > thresholds[node]);
+inline void count_cuts_below(const float* values, Span<const float> cuts, std::int8_t* bins) {
+  constexpr int lanes = simd::kLanes<float>;
+  std::int32_t counts[kForestRows];
+  for (int row = 0; row < kForestRows; row += 4 * lanes) {
+    simd::Vec<float> x[4];
+    simd::Vec<std::int32_t> below[4] = {};
+    for (int v = 0; v < 4; ++v) x[v] = simd::load(values + row + v * lanes);
+    for (float cut : cuts)
+      for (int v = 0; v < 4; ++v) below[v] -= x[v] > cut;
+    for (int v = 0; v < 4; ++v) simd::store(counts + row + v * lanes, below[v]);
   }
-};
+  std::copy_n(counts, kForestRows, bins);
+}
 
-inline void forest_sum(Span<const Id> roots, Span<const Id> features, Span<const Id> lefts,
-                       Span<const float> thresholds, Span<const double> values,
-                       Matrix<const float> x, Span<double> sums, Index start, Index stop) {
-  constexpr int kBatch = 128;
-  const Forest forest{roots, features, lefts, thresholds, values};
-  for (Index first = start; first < stop; first += kBatch) {
-    const int count = static_cast<int>(std::min<Index>(kBatch, stop - first));
-    for (Id root : roots) {
-      Id nodes[kBatch], walking[kBatch];
-      for (int row = 0; row < count; ++row)
-        nodes[row] = forest.step(root, x[first + row]), walking[row] = row;
-      for (int n_walking = count; n_walking;) {
-        int kept = 0;
-        for (int k = 0; k < n_walking; ++k) {
-          const Id row = walking[k];
-          const Id node = nodes[row] = forest.step(nodes[row], x[first + row]);
-          walking[kept] = row;
-          kept += lefts[node] != node;
-        }
-        n_walking = kept;
-      }
-      for (int row = 0; row < count; ++row) sums[first + row] += values[nodes[row]];
+inline void forest_sum(Span<const Index> cut_offsets, Span<const float> cuts,
+                       Span<const Index> split_offsets, Matrix<const Id> splits,
+                       Span<const Id> roots, Span<const double> values, Matrix<const float> columns,
+                       Span<double> sums, Index start, Index stop) {
+  std::vector<std::int8_t> bins(columns.rows * kForestRows);
+  for (Index first = start; first < stop; first += kForestRows) {
+    const Index count = std::min<Index>(kForestRows, stop - first);
+    float batch[kForestRows] = {};
+    for (Index feature = 0; feature < columns.rows; ++feature) {
+      const Index from = cut_offsets[feature], size = cut_offsets[feature + 1] - from;
+      std::copy_n(columns[feature] + first, count, batch);
+      count_cuts_below(batch, {cuts.data + from, size}, &bins[feature * kForestRows]);
     }
+    double totals[kForestRows] = {};
+    for (Index tree = 0; tree < roots.size; ++tree) {
+      Nodes nodes[kForestVectors] = {};
+      for (Index at = split_offsets[tree]; at < split_offsets[tree + 1]; ++at) {
+        const Id* split = splits[at];
+        const std::int8_t* tested = &bins[Index{split[0]} * kForestRows];
+        const Bins cut = simd::broadcast<std::int8_t>(split[1]);
+        const Nodes node = simd::broadcast<std::uint8_t>(split[2]);
+        const Nodes to_left = simd::broadcast<std::uint8_t>(split[3]);
+#pragma GCC unroll 4
+        for (int v = 0; v < kForestVectors; ++v) {
+          const Nodes step = to_left - (Nodes)(simd::load(tested + v * simd::kBytes) > cut);
+          nodes[v] += step & (Nodes)(nodes[v] == node);
+        }
+      }
+      std::uint8_t leaves[kForestRows];
+#pragma GCC unroll 4
+      for (int v = 0; v < kForestVectors; ++v) simd::store(leaves + v * simd::kBytes, nodes[v]);
+      const double* leaf_values = &values[roots[tree]];
+#pragma GCC unroll 4
+      for (Index row = 0; row < count; ++row) totals[row] += leaf_values[leaves[row]];
+    }
+    std::copy_n(totals, count, &sums[first]);
   }
 }
 
-// Credits each step's change in expected value to the feature that was tested.
+// Credits each step's change in expected value to the feature that was tested. A leaf is its own
+// left child, under an infinite threshold.
 inline void forest_contributions(Span<const Id> roots, Span<const Id> features,
                                  Span<const Id> lefts, Span<const float> thresholds,
                                  Span<const double> values, Matrix<const float> x,
                                  Matrix<double> contributions, Index start, Index stop) {
-  const Forest forest{roots, features, lefts, thresholds, values};
-  for (Index row = start; row < stop; ++row)
+  for (Index row = start; row < stop; ++row) {
+    const auto step = [&](Id node) {
+      return lefts[node] + (x[row][features[node]] > thresholds[node]);
+    };
     for (Id node : roots)
-      for (Id next; (next = forest.step(node, x[row])) != node; node = next)
+      for (Id next; (next = step(node)) != node; node = next)
         contributions[row][features[node]] += values[next] - values[node];
+  }
 }
 
 }  // namespace fastrust::dense

@@ -45,8 +45,8 @@ class Examples(NamedTuple):
 
 
 def as_matrix(columns: Mapping[str, NDArray[Any]]) -> Singles:
-    """Named columns side by side, in the form that trees take."""
-    return np.ascontiguousarray(np.array(list(columns.values()), np.float32).T)
+    """Named columns side by side, and stored by column, as trees are quickest to score."""
+    return np.array(list(columns.values()), np.float32).T
 
 
 def boost(examples: Examples, growth: Growth, rng: np.random.Generator) -> Forest:
@@ -96,7 +96,9 @@ def grow(
     cancelled = threading.Event()
 
     def dataset(part: Examples, reference: Any = None) -> Any:
-        return lightgbm.Dataset(part.x, part.y, reference, part.weights, params=settings)
+        return lightgbm.Dataset(
+            np.ascontiguousarray(part.x), part.y, reference, part.weights, params=settings
+        )
 
     def train() -> Any:
         rows = dataset(examples)

@@ -1,16 +1,20 @@
 """Fitted trees as plain arrays: checkable on loading, and scored without LightGBM."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._compute import even_blocks, kernels, run_blocks
-from .._compute.contract import Doubles, Singles
+from .._compute.contract import Counts, Doubles, Ids, Singles
 from .._core.checks import check_array, check_indices
 from .._core.saved import Saved
 
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS = 4096
+#: The kernel holds a node, and a count of thresholds, in a byte.
+_MAX_NODES, _MAX_CUTS = 256, 127
 
 
 class Forest(Saved):
@@ -61,18 +65,36 @@ class Forest(Saved):
         """The score before any feature is looked at."""
         return float(self.values[self.roots].sum())
 
-    def score(self, x: Singles) -> Doubles:
-        return self._run(kernels.forest_sum, x, np.zeros(len(x)))
+    def score(self, x: NDArray[np.floating]) -> Doubles:
+        """Quickest where `x` is float32 and stored by column."""
+        columns, sums = np.ascontiguousarray(x.T, np.float32), np.empty(len(x))
+        check_array("the features", columns, np.float32, (len(self.names), None))
+        arrays = *self._splits, self.roots, self.values
+        run_blocks(kernels.forest_sum, even_blocks(len(x), _BLOCK_ROWS), *arrays, columns, sums)
+        return sums
 
-    def contributions(self, x: Singles) -> Doubles:
+    def contributions(self, x: NDArray[np.floating]) -> Doubles:
         """What each feature adds to `base`, along the paths that the row takes."""
-        return self._run(kernels.forest_contributions, x, np.zeros(x.shape))
-
-    def _run(self, kernel: Any, x: Singles, out: Doubles) -> Doubles:
-        check_array("the features", x, np.float32, (None, len(self.names)))
+        rows, parts = np.ascontiguousarray(x, np.float32), np.zeros(x.shape)
+        check_array("the features", rows, np.float32, (None, len(self.names)))
         arrays = self.roots, self.features, self.lefts, self.thresholds, self.values
-        run_blocks(kernel, even_blocks(len(x), _BLOCK_ROWS), *arrays, x, out)
-        return out
+        blocks = even_blocks(len(x), _BLOCK_ROWS)
+        run_blocks(kernels.forest_contributions, blocks, *arrays, rows, parts)
+        return parts
+
+    @cached_property
+    def _splits(self) -> tuple[Counts, Singles, Counts, Ids]:
+        """Each feature's cuts and each tree's splits, as `forest_sum` takes them."""
+        nodes = np.flatnonzero(self.lefts != np.arange(len(self.lefts)))
+        features, trees = self.features[nodes], np.searchsorted(self.roots, nodes, "right") - 1
+        tests = np.column_stack([features, self.thresholds[nodes]])
+        distinct, numbers = np.unique(tests, axis=0, return_inverse=True)
+        cut_offsets = np.searchsorted(distinct[:, 0], np.arange(len(self.names) + 1))
+        ranks = numbers.ravel() - cut_offsets[features]
+        splits = features, ranks, nodes - self.roots[trees], self.lefts[nodes] - nodes
+        split_offsets = np.searchsorted(trees, np.arange(len(self.roots) + 1))
+        cuts = distinct[:, 1].astype(np.float32)
+        return cut_offsets, cuts, split_offsets, np.column_stack(splits).astype(np.int32)
 
     def _check_state(self) -> None:
         size = len(check_array("the values", self.values, np.float64, (None,)))
@@ -81,7 +103,13 @@ class Forest(Saved):
         check_array("the features", self.features, np.int32, (size,))
         check_indices("the features", self.features, len(self.names))
         lefts, at = check_array("the children", self.lefts, np.int32, (size,)), np.arange(size)
+        sizes = np.diff(self.roots, append=size)
+        if sizes.sum() != size or not ((sizes > 0) & (sizes <= _MAX_NODES)).all():
+            raise ValueError("a tree has too many nodes, or none")
+        last = np.repeat(self.roots + sizes - 1, sizes)
         if not np.where(
-            lefts == at, self.thresholds == np.inf, (lefts > at) & (lefts < size - 1)
+            lefts == at, self.thresholds == np.inf, (lefts > at) & (lefts < last)
         ).all():
             raise ValueError("a tree points outside itself")
+        if np.diff(self._splits[0]).max(initial=0) > _MAX_CUTS:
+            raise ValueError("a feature has too many thresholds")

@@ -9,18 +9,19 @@ def hidden_layer(
     """hidden = scales * (sigmoid(x @ weights + biases) - 1/2), for a multiple of 16 units."""
 
 def forest_sum(
+    cut_offsets: Counts,
+    cuts: Singles,
+    split_offsets: Counts,
+    splits: Ids,
     roots: Ids,
-    features: Ids,
-    lefts: Ids,
-    thresholds: Singles,
     values: Doubles,
-    x: Singles,
+    columns: Singles,
     sums: Doubles,
     start: int,
     stop: int,
     /,
 ) -> None:
-    """Add each row's leaf values to `sums`."""
+    """Set `sums` to the total of each row's leaf values. `columns` has a row for each feature."""
 
 def forest_contributions(
     roots: Ids,

@@ -1,43 +1,50 @@
 import numpy as np
 
-from ...contract import Doubles, Ids, Singles
+from ...contract import Counts, Doubles, Ids, Singles
 from .._jit import twin
 
-_BATCH = 128
+_BATCH = 512
 
 
 @twin
 def forest_sum(
+    cut_offsets: Counts,
+    cuts: Singles,
+    split_offsets: Counts,
+    splits: Ids,
     roots: Ids,
-    features: Ids,
-    lefts: Ids,
-    thresholds: Singles,
     values: Doubles,
-    x: Singles,
+    columns: Singles,
     sums: Doubles,
     start: int,
     stop: int,
 ) -> None:
-    nodes = np.empty(_BATCH, np.uint32)
-    walking = np.empty(_BATCH, np.uint32)
+    width = min(_BATCH, (stop - start + 127) // 128 * 128)  # whole vectors, of unknown number
+    bins, nodes = np.zeros((len(columns), width), np.int8), np.empty(width, np.uint8)
+    counts = np.empty(width, np.int32)
     for first in range(start, stop, _BATCH):
-        batch, batch_sums = x[first : min(first + _BATCH, stop)], sums[first:]
-        for root in roots:
-            n_walking = len(batch)
-            for at in range(n_walking):
-                nodes[at], walking[at] = root, at
-            while n_walking:
-                kept = 0
-                for at in range(n_walking):
-                    row = walking[at]
-                    node = nodes[row]
-                    goes_right = batch[row, np.uint32(features[node])] > thresholds[node]
-                    node = nodes[row] = np.uint32(lefts[node] + goes_right)
-                    walking[np.uint32(kept)] = row
-                    kept += lefts[node] != node
-                n_walking = kept
-            for at in range(len(batch)):
-                batch_sums[at] += values[nodes[at]]
+        totals = sums[first : min(first + _BATCH, stop)]
+        for feature in range(len(columns)):
+            batch = columns[feature, first : first + len(totals)]
+            counts[:] = 0
+            for at in range(cut_offsets[feature], cut_offsets[feature + 1]):
+                cut = cuts[at]
+                for row in range(len(batch)):
+                    counts[row] += batch[row] > cut
+            for row in range(len(batch)):
+                bins[feature, row] = counts[row]
+        totals[:] = 0
+        for tree in range(len(roots)):
+            nodes[:] = 0
+            for at in range(split_offsets[tree], split_offsets[tree + 1]):
+                feature, rank, node = splits[at, 0], np.int8(splits[at, 1]), np.uint8(splits[at, 2])
+                left = np.uint8(node + splits[at, 3])
+                for row in range(width):
+                    child = np.uint8(left + (bins[feature, row] > rank))
+                    nodes[row] = child if nodes[row] == node else nodes[row]
+            leaf_values = values[roots[tree] :]
+            for row in range(len(totals)):
+                totals[row] += leaf_values[nodes[row]]
 
 
 @twin
