@@ -39,20 +39,32 @@ inline void count_shared(Span<const Index> starts, Span<const Index> ends, Span<
   }
 }
 
-// The first few shared neighbours of each pair; the rest of its row of `found` is left as it is.
+// Each pair's shared neighbours, as their slots in the rows of both ends. A pair has room from its
+// `firsts` to its `lasts`; what it does not fill is left alone. `marks` is zero again at the end,
+// as the rows may grow before the next call.
 inline void list_shared(Span<const Index> starts, Span<const Index> ends, Span<const Id> neighbors,
-                        Span<const Id> hubs, Span<const Id> others, Span<std::uint8_t> marks,
-                        Span<Index> marked, Matrix<Id> found, Index start, Index stop) {
+                        Span<const Id> hubs, Span<const Id> others, Span<const Index> firsts,
+                        Span<const Index> lasts, Span<std::uint8_t> marks, Span<Id> places,
+                        Span<Index> hub_slots, Span<Index> other_slots, Index start, Index stop) {
   const Rows rows{starts, ends, neighbors};
+  Index marked = 0;
   for (Index pair = start; pair < stop; ++pair) {
     rows.prefetch(others, pair);
-    mark_neighbors(rows, hubs[pair], marks, {marked}, [](Index) { return 1; });
+    const Index hub_start = starts[hubs[pair]];
+    mark_neighbors(rows, hubs[pair], marks, {{&marked, 1}}, [&](Index slot) {
+      places[neighbors[slot]] = static_cast<Id>(slot - hub_start);
+      return 1;
+    });
     const auto row = rows[others[pair]];
-    Index count = 0;
+    Index next = firsts[pair];
     for_each_marked(row, marks.data, [&](Index at) {
-      if (count < found.cols) found[pair][count++] = row[at];
+      if (next == lasts[pair]) return;
+      hub_slots[next] = hub_start + places[row[at]];
+      other_slots[next++] = starts[others[pair]] + at;
     });
   }
+  if (marked)
+    for (Id neighbor : rows[hubs[stop - 1]]) marks[neighbor] = 0;
 }
 
 // A shared neighbour's kind is 16 times the code of its tie with the pair's source, plus that with

@@ -2,7 +2,6 @@
 
 #include "links/backprop.hpp"
 #include "links/ranking.hpp"
-#include "links/triangles.hpp"
 #include "links/walks.hpp"
 
 namespace fastrust::links {
@@ -11,7 +10,6 @@ template <class Bind>
 void export_kernels(Bind bind) {
   bind("sum_three_steps", &sum_three_steps);
   bind("rank_candidates", &rank_candidates);
-  bind("list_triangles", &list_triangles);
   bind("train_nets", &train_nets);
 }
 

@@ -1,15 +1,17 @@
 // Weighted counts of the three-step walks hub - near - far - other, several kinds at once.
 //
 // The hub's two-step walks are tallied once, by where they end; each other end then scans its own
-// row against the tallies. A kind of walk is a column. It weighs a step by the code of its slot, in
-// three tables of 16 rows in `gates`, and the two middle nodes by `near_values` and `far_values`.
+// row against the marks of those nodes. Only a marked node's tally is valid, so none is cleared.
+// A kind of walk is a column. It weighs a step by the code of its slot, in three tables of 16 rows
+// in `gates`, and the two middle nodes by `near_values` and `far_values`.
 //
 // A neighbour of the hub whose row is longer than the pair's `reach` is searched instead of walked,
 // so that the leaves of a star do not each pay for the whole star.
 //
 // Preconditions: rows are sorted; pairs are grouped by hub, with one reach to a hub; there are 1, 4
-// or 8 columns; `tallies` is zero when the three cells of `marked` are; `searched` has room for any
-// hub's row. The last step's gate is by the code in the other end's row.
+// or 8 columns; `tallies` is finite; `marks` has three spare bytes, and is zero when the four cells
+// of `marked` are; `variant` differs between calls whose gates or values do; `searched` has room
+// for any hub's row. The last step's gate is by the code in the other end's row.
 #pragma once
 
 #include "graph/rows.hpp"
@@ -36,6 +38,11 @@ struct Kinds {
     for (int k = 0; k < kParts; ++k) other.parts[k] *= parts[k];
     return other;
   }
+  Kinds operator*(double factor) const {
+    Kinds scaled;
+    for (int k = 0; k < kParts; ++k) scaled.parts[k] = parts[k] * factor;
+    return scaled;
+  }
   Kinds operator+(Kinds other) const {
     for (int k = 0; k < kParts; ++k) other.parts[k] += parts[k];
     return other;
@@ -45,14 +52,14 @@ struct Kinds {
 inline void sum_three_steps(Span<const Index> starts, Span<const Index> ends,
                             Span<const Id> neighbors, Span<const std::uint8_t> codes,
                             Span<const Id> hubs, Span<const Id> others, Span<const Index> reach,
-                            Matrix<const double> gates, Matrix<const double> near_values,
-                            Matrix<const double> far_values, Matrix<double> tallies,
-                            Span<Index> searched, Span<Index> marked, Matrix<double> sums,
-                            Index start, Index stop) {
+                            Index variant, Matrix<const double> gates,
+                            Matrix<const double> near_values, Matrix<const double> far_values,
+                            Matrix<double> tallies, Span<std::uint8_t> marks, Span<Index> searched,
+                            Span<Index> marked, Matrix<double> sums, Index start, Index stop) {
   const graph::Rows rows{starts, ends, neighbors};
   const auto run = [=](auto zero) {
     using Row = decltype(zero);
-    Index &hub_reach = marked[1], &n_searched = marked[2];
+    Index &hub_reach = marked[1], &n_searched = marked[2], &marked_variant = marked[3];
     const auto gate = [=](int step, Index slot) {
       return Row::at(gates.data, 16 * step + codes[slot]);
     };
@@ -62,8 +69,12 @@ inline void sum_three_steps(Span<const Index> starts, Span<const Index> ends,
     const auto clear = [&](Id hub) {
       for (Index slot = starts[hub]; slot < ends[hub]; ++slot)
         if (codes[slot] && rows.degree(neighbors[slot]) <= hub_reach)
-          for (Id far : rows[neighbors[slot]]) zero.put(tallies.data, far);
+          for (Id far : rows[neighbors[slot]]) marks[far] = 0;
     };
+    if (marked[0] && (marked_variant != variant || hub_reach != reach[start]))
+      clear(static_cast<Id>(marked[0] - 1)), marked[0] = 0;
+    marked_variant = variant;
+
     for (Index pair = start; pair < stop; ++pair) {
       rows.prefetch(others, pair);
       graph::Marked{marked}.move_to(hubs[pair], clear, [&](Id hub) {
@@ -78,22 +89,27 @@ inline void sum_three_steps(Span<const Index> starts, Span<const Index> ends,
           const Row weight = first_step(slot);
           for (Index next = starts[near], last = ends[near]; next < last; ++next) {
             const Id far = neighbors[next];
-            (Row::at(tallies.data, far) + weight * gate(1, next)).put(tallies.data, far);
+            const Row before = Row::at(tallies.data, far) * marks[far];
+            (before + weight * gate(1, next)).put(tallies.data, far);
+            marks[far] = 1;
           }
         }
       });
+      const auto row = rows[others[pair]];
+      const auto last_step = [&](Index at) {
+        return Row::at(far_values.data, row[at]) * gate(2, starts[others[pair]] + at);
+      };
       Row sum = zero;
-      for (Index slot = starts[others[pair]], last = ends[others[pair]]; slot < last; ++slot) {
-        const Id far = neighbors[slot];
-        Row arriving = Row::at(tallies.data, far);
+      graph::for_each_marked(row, marks.data, [&](Index at) {
+        sum = sum + Row::at(tallies.data, row[at]) * last_step(at);
+      });
+      for (Index at = 0; n_searched && at < row.size; ++at)
         for (Index k = 0; k < n_searched; ++k) {
-          const Index back = rows.find(far, neighbors[searched[k]]);  // one row stays in cache
+          const Index back = rows.find(row[at], neighbors[searched[k]]);  // one row stays in cache
           if (back < 0) continue;
           const int code = (codes[back] >> 2 | codes[back] << 2) & 15;
-          arriving = arriving + first_step(searched[k]) * Row::at(gates.data, 16 + code);
+          sum = sum + first_step(searched[k]) * Row::at(gates.data, 16 + code) * last_step(at);
         }
-        sum = sum + arriving * Row::at(far_values.data, far) * gate(2, slot);
-      }
       sum.put(sums.data, pair);
     }
   };

@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING
 from .backend import backend_info, config_context, n_threads
 from .blas import serial_blas
 from .progress import report_progress, stage
-from .threads import Scratch, as_worker_task, blocks_by_cost, even_blocks, run_blocks, sum_blocks
+from .threads import (
+    Scratch,
+    Workspace,
+    as_worker_task,
+    blocks_by_cost,
+    even_blocks,
+    run_blocks,
+    sum_blocks,
+)
 
 if TYPE_CHECKING:
     from .native import baseline as kernels
@@ -14,6 +22,7 @@ else:
 
 __all__ = [
     "Scratch",
+    "Workspace",
     "as_worker_task",
     "backend_info",
     "blocks_by_cost",

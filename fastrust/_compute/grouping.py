@@ -30,6 +30,31 @@ def order_by_pair(first: Ids, second: Ids, n_keys: int) -> Counts:
     return order[order_by(first[order], n_keys)]
 
 
+def multiplicities(keys: Ids, n_keys: int) -> Counts:
+    """How many rows have each row's key. A few rows cost nothing in proportion to `n_keys`."""
+    if len(keys) * 32 < n_keys:
+        ordered = np.sort(keys)
+        return np.searchsorted(ordered, keys, "right") - np.searchsorted(ordered, keys)
+    return np.bincount(keys).take(keys)
+
+
+def offsets_from(lengths: np.ndarray) -> Counts:
+    """Where each of a list of runs begins, and then where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def run_positions(starts: np.ndarray | int, lengths: np.ndarray) -> Counts:
+    """The runs start, start + 1 ... one after another.
+
+    >>> run_positions(np.array([7, 0, 2]), np.array([2, 0, 3])).tolist()
+    [7, 8, 2, 3, 4]
+    """
+    offsets = offsets_from(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
 def run_starts(first: Ids, second: Ids) -> np.ndarray:
     """True where a row of sorted pairs differs from the one before."""
     starts = np.ones(len(first), bool)

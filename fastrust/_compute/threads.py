@@ -6,6 +6,7 @@ and a job of one block runs inline.
 """
 
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from functools import partial
@@ -23,6 +24,23 @@ class Scratch(NamedTuple):
 
     shape: int | tuple[int, ...]
     dtype: DTypeLike
+
+
+class Workspace:
+    """Stands for several `Scratch` arguments whose contents stay valid from call to call.
+
+    One set is kept, so that a small call does not clear arrays as long as the graph.
+    """
+
+    def __init__(self, *parts: Scratch) -> None:
+        self.parts = parts
+        self.idle: deque[list[NDArray[Any]]] = deque(maxlen=1)
+
+    def take(self) -> list[NDArray[Any]]:
+        try:
+            return self.idle.pop()
+        except IndexError:
+            return [np.zeros(*part) for part in self.parts]
 
 
 def even_blocks(n_rows: int, block_rows: int) -> list[int]:
@@ -43,6 +61,8 @@ def blocks_by_cost(costs: NDArray[Any], block_cost: float) -> list[int]:
     if not len(costs):
         return [0]
     spent = np.cumsum(costs)
+    if spent[-1] <= block_cost:
+        return [0, len(costs)]
     crossing = np.searchsorted(spent, np.arange(block_cost, spent[-1], block_cost), side="right")
     return sorted({0, *crossing.tolist(), len(costs)})
 
@@ -92,9 +112,17 @@ def _drive(
     failures: list[BaseException] = []
 
     def claim_blocks() -> None:
-        own = [np.zeros(*arg) if isinstance(arg, Scratch) else arg for arg in args]
+        own, borrowed = [], []
+        for arg in args:
+            if isinstance(arg, Workspace):
+                borrowed.append((arg, arrays := arg.take()))
+                own += arrays
+            else:
+                own.append(np.zeros(*arg) if isinstance(arg, Scratch) else arg)
         while not failures and (block := next(tickets)) < n_blocks:
             collect(block, work(*own, bounds[block], bounds[block + 1]))
+        for workspace, arrays in borrowed:
+            workspace.idle.append(arrays)
 
     if n_blocks <= 1 or (n_workers := min(n_threads(), n_blocks)) == 1:
         claim_blocks()

@@ -1,26 +1,39 @@
 """Neighbour lists in the form that the kernels take."""
 
+from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._compute import even_blocks, kernels, run_blocks
+from .._compute import Scratch, Workspace, even_blocks, kernels, run_blocks
 from .._compute.contract import Bytes, Counts, Ids
-from .._compute.grouping import order_by, order_by_pair, run_starts
+from .._compute.grouping import offsets_from, order_by, order_by_pair, run_positions, run_starts
 
 #: The state of an arc. A slot's code is that of the outgoing arc plus 4 times that of the incoming.
 ABSENT, TRUST, DISTRUST, UNSIGNED = range(4)
 _STATE_BY_SIGN = np.array([UNSIGNED, TRUST, DISTRUST], np.uint8)  # -1 indexes from the end
 
 PAIRS_PER_BLOCK = 16384
+#: Which node a thread's marks describe.
+MARKED = Scratch(1, np.int64)
 
 
-class Rows(NamedTuple):
-    starts: Counts
-    ends: Counts
-    neighbors: Ids
+def marks_for(n_rows: int) -> Scratch:
+    return Scratch(n_rows + 3, np.uint8)  # a gather reads four bytes
+
+
+class Rows:
+    """Each node's neighbours, from its start to its end. Unpacks to those three arrays."""
+
+    def __init__(self, starts: Counts, ends: Counts, neighbors: Ids) -> None:
+        self.starts, self.ends, self.neighbors = starts, ends, neighbors
+        #: For the kernel that lists shared neighbours.
+        self.listing = Workspace(marks_for(len(starts)), Scratch(len(starts), np.int32))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.starts, self.ends, self.neighbors))
 
     def degrees(self, nodes: Ids) -> Counts:
         return self.ends[nodes] - self.starts[nodes]
@@ -68,8 +81,12 @@ class Adjacency:
         #: Each edge's slot in its source's row, and in its target's.
         self.out_slots, self.in_slots = np.split(slots, 2)
         self.degrees = np.bincount(owners[is_new], minlength=self.n_rows).astype(np.int32)
-        offsets = np.concatenate([[0], np.cumsum(self.degrees, dtype=np.int64)])
+        offsets = offsets_from(self.degrees)
         self.rows = Rows(offsets[:-1], offsets[1:], members[is_new])
+
+    def new_marks(self) -> Workspace:
+        """For kernels that mark a hub's neighbours. Each set of codes needs its own."""
+        return Workspace(marks_for(self.n_rows), MARKED)
 
     def codes(self, signs: NDArray[np.int8], visible: NDArray[np.bool_] | None = None) -> Bytes:
         """Each slot's code, given each edge's sign. An edge that is not visible is absent."""
@@ -99,9 +116,29 @@ class Adjacency:
         hub_is_target = self.degrees.take(targets) > self.degrees.take(sources)
         return PairPlan.of(sources, targets, hub_is_target, self.n_rows)
 
+    def ties(self, nodes: Ids) -> tuple[Counts, Ids, Ids]:
+        """For each slot in the rows of `nodes`: the row's position among them, and the two ends."""
+        lengths = self.degrees[nodes]
+        rows = np.repeat(np.arange(len(nodes)), lengths)
+        return (
+            rows,
+            nodes[rows],
+            self.rows.neighbors[run_positions(self.rows.starts[nodes], lengths)],
+        )
+
     def owners(self) -> Ids:
         """The node whose row each slot is in."""
         return np.repeat(np.arange(self.n_rows, dtype=np.int32), self.degrees)
+
+    @cached_property
+    def plain_marks(self) -> Workspace:
+        return self.new_marks()
+
+    @cached_property
+    def two_step_counts(self) -> Counts:
+        """The total degree of each node's neighbours."""
+        totals = offsets_from(self.degrees.take(self.rows.neighbors))
+        return totals[self.rows.ends] - totals[self.rows.starts]
 
     @cached_property
     def links(self) -> tuple[Ids, Ids, Ids]:

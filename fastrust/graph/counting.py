@@ -2,23 +2,18 @@
 
 import numpy as np
 
-from .._compute import Scratch, even_blocks, kernels, run_blocks
+from .._compute import Scratch, Workspace, even_blocks, kernels, run_blocks
 from .._compute.contract import Bytes, Counts, Doubles, Ids
-from .adjacency import PAIRS_PER_BLOCK, Adjacency, PairPlan, Rows
+from .._compute.grouping import offsets_from
+from .adjacency import MARKED, PAIRS_PER_BLOCK, Adjacency, PairPlan, Rows, marks_for
 from .motifs import MotifTable
-
-MARKED = Scratch(1, np.int64)
-
-
-def marks_for(adjacency: Adjacency) -> Scratch:
-    return Scratch(adjacency.n_rows + 3, np.uint8)  # a gather reads four bytes
 
 
 def _count_grouped(adjacency: Adjacency, hubs: Ids, others: Ids) -> Counts:
     counts = np.empty(len(hubs), np.int64)
     blocks = even_blocks(len(hubs), PAIRS_PER_BLOCK)
-    scratch = marks_for(adjacency), MARKED
-    run_blocks(kernels.count_shared, blocks, *adjacency.rows, hubs, others, *scratch, counts)
+    marks = adjacency.plain_marks
+    run_blocks(kernels.count_shared, blocks, *adjacency.rows, hubs, others, marks, counts)
     return counts
 
 
@@ -42,19 +37,26 @@ def count_triangles(adjacency: Adjacency) -> Counts:
     return twice.astype(np.int64) // 2
 
 
+def shared_slots(rows: Rows, sources: Ids, targets: Ids, most: Counts) -> tuple[Counts, ...]:
+    """Up to its `most` shared neighbours of each pair: the pair's position, and their two slots."""
+    hub_is_target = rows.degrees(targets) > rows.degrees(sources)
+    plan, offsets = (
+        PairPlan.of(sources, targets, hub_is_target, len(rows.starts)),
+        offsets_from(most),
+    )
+    first, second = np.full((2, offsets[-1]), -1)
+    rooms = offsets[plan.positions], offsets[plan.positions + 1]
+    blocks = even_blocks(len(sources), PAIRS_PER_BLOCK)
+    run_blocks(kernels.list_shared, blocks, *rows, *plan[:2], *rooms, rows.listing, first, second)
+    pairs, found = np.repeat(np.arange(len(sources)), most), first >= 0
+    return (pairs, first, second) if found.all() else (pairs[found], first[found], second[found])
+
+
 def list_shared(rows: Rows, sources: Ids, targets: Ids, most: int) -> tuple[Counts, Ids]:
     """Up to `most` shared neighbours of each pair: the pair's position, and the neighbour."""
-    plan = PairPlan.of(
-        sources, targets, rows.degrees(targets) > rows.degrees(sources), len(rows.starts)
-    )
-    found = np.full((len(sources), most), -1, np.int32)
-    blocks, marks = (
-        even_blocks(len(found), PAIRS_PER_BLOCK),
-        Scratch(len(rows.starts) + 3, np.uint8),
-    )
-    run_blocks(kernels.list_shared, blocks, *rows, plan.hubs, plan.others, marks, MARKED, found)
-    found = plan.restore(found)
-    return np.nonzero(found >= 0)[0], found[found >= 0]
+    smaller = np.minimum(rows.degrees(sources), rows.degrees(targets))
+    pairs, slots, _ = shared_slots(rows, sources, targets, np.minimum(smaller, min(most, 2**31)))
+    return pairs, rows.neighbors[slots]
 
 
 def sum_shared(
@@ -64,8 +66,12 @@ def sum_shared(
     targets: Ids,
     motifs: MotifTable,
     node_values: Doubles,
+    marks: Workspace | None = None,
 ) -> tuple[Ids, Doubles]:
-    """Over each pair's shared neighbours: each motif's count and each node value's sum."""
+    """Over each pair's shared neighbours: each motif's count and each node value's sum.
+
+    `marks` must have served these codes only.
+    """
     counts = np.zeros((len(sources), len(motifs.names)), np.int32)
     sums = np.zeros((len(sources), node_values.shape[1]))
     run_blocks(
@@ -76,8 +82,7 @@ def sum_shared(
         *adjacency.plan(sources, targets),
         motifs.table,
         node_values,
-        marks_for(adjacency),
-        MARKED,
+        marks or adjacency.new_marks(),
         counts,
         sums,
     )
@@ -90,7 +95,7 @@ def count_unshared_edges(
     """The number of edges among the neighbours that each pair does not share."""
     plan = adjacency.plan(sources, targets)
     edges = np.empty(len(sources), np.int64)
-    marks = marks_for(adjacency)
+    marks = marks_for(adjacency.n_rows)
     run_blocks(
         kernels.count_unshared_edges,
         even_blocks(len(edges), PAIRS_PER_BLOCK // 32),

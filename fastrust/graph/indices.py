@@ -126,8 +126,8 @@ def _count_walks(graph: Graph, walk: Walk, sources: Ids, targets: Ids) -> Double
         return count_shared(adjacency, sources, targets).astype(np.float64)
     codes: Bytes = kept(graph, "codes", lambda: adjacency.codes(graph.signs))
     if len(walk.steps) == 3:
-        steps = kept(graph, walk, lambda: ThreeSteps.of([walk], step_degrees(graph)))
-        return steps.totals(adjacency, codes, sources, targets)[:, 0]
+        steps = kept(graph, walk, lambda: ThreeSteps([walk], adjacency, codes, step_degrees(graph)))
+        return steps.totals(sources, targets)[:, 0]
 
     def is_walk(ties: Ties) -> bool:
         leaving, arriving = ties.u_to_w | ties.w_to_u << 2, ties.w_to_v | ties.v_to_w << 2
@@ -136,5 +136,6 @@ def _count_walks(graph: Graph, walk: Walk, sources: Ids, targets: Ids) -> Double
     # The counting core weighs every shared neighbour, so only undirected two-step walks may weigh.
     motif = kept(graph, walk.steps, lambda: MotifTable.of({"walks": is_walk}))
     weights = kept(graph, (walk, "weights"), lambda: walk.middle_weights(step_degrees(graph))[0])
-    counts, sums = sum_shared(adjacency, codes, sources, targets, motif, weights[:, None])
+    marks = kept(graph, "marks", adjacency.new_marks)
+    counts, sums = sum_shared(adjacency, codes, sources, targets, motif, weights[:, None], marks)
     return sums[:, 0] if walk.weigh else counts[:, 0].astype(np.float64)

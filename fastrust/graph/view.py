@@ -26,6 +26,7 @@ class View:
         self.graph = graph
         self.adjacency = graph.adjacency
         self.codes = self.adjacency.codes(graph.signs, visible)
+        self._marks = self.adjacency.new_marks()
         kinds = self.adjacency.owners().astype(np.int64) << 4 | self.codes
         # By node, by the state of the incoming arc, by that of the outgoing.
         ties = np.bincount(kinds, minlength=16 * self.adjacency.n_rows).reshape(-1, 16)
@@ -55,7 +56,7 @@ class View:
     def shared(self, sources: Ids, targets: Ids, motifs: MotifTable) -> Columns:
         """Each motif's count, and resource allocation."""
         counts, sums = sum_shared(
-            self.adjacency, self.codes, sources, targets, motifs, self._inverse_degrees
+            self.adjacency, self.codes, sources, targets, motifs, self._inverse_degrees, self._marks
         )
         return dict(zip(motifs.names, counts.T, strict=True)) | {"resource_allocation": sums[:, 0]}
 

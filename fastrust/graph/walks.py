@@ -1,21 +1,23 @@
 """Kinds of walk between two nodes, and the counts of those of three steps."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._compute import Scratch, even_blocks, kernels, run_blocks
+from .._compute import Scratch, Workspace, even_blocks, kernels, run_blocks
 from .._compute.contract import Bytes, Counts, Doubles, Ids
-from .adjacency import Adjacency
+from .._compute.grouping import multiplicities
+from .adjacency import Adjacency, PairPlan, marks_for
 
 #: A step follows an arc, goes against one, or does either. Each is a mask of a slot's code.
 OUT, IN, ANY = 0b0011, 0b1100, 0b1111
 REVERSED = {OUT: IN, IN: OUT, ANY: ANY}
 
-_SEARCH_COST = 4  # of a binary search, in walked slots
-_PAIRS_PER_BLOCK = 256
+#: In walked slots: a binary search, and a slot scanned against the marks.
+_SEARCH_COST, _SCAN_COST = 4, 0.3
+_PAIRS_PER_BLOCK = 1024
 
 #: By kind of step, how many such steps each node can take.
 Degrees = Mapping[int, NDArray[np.integer]]
@@ -44,19 +46,17 @@ class Walk(NamedTuple):
         return [self.weigh(ways) if self.weigh else np.ones(len(ways)) for ways in arriving]
 
 
-class ThreeSteps(NamedTuple):
-    """Up to eight kinds of three-step walk on one graph, in the form that the kernel takes."""
+class ThreeSteps:
+    """Counts up to eight kinds of three-step walk, along the ties that have `codes`."""
 
-    n_kinds: int
-    #: The gates of the steps, walking from the source and from the target.
-    gates: tuple[Doubles, Doubles]
-    middle_weights: tuple[Doubles, Doubles]
-
-    @classmethod
-    def of(cls, walks: Sequence[Walk], degrees: Degrees) -> Self:
+    def __init__(
+        self, walks: Sequence[Walk], adjacency: Adjacency, codes: Bytes, degrees: Degrees
+    ) -> None:
+        self.n_kinds, self.adjacency, self.codes = len(walks), adjacency, codes
         width = next(width for width in (1, 4, 8) if width >= len(walks))
-        forward, backward = np.zeros((2, 48, width))
-        near, far = np.zeros((2, len(degrees[ANY]), width))
+        #: The gates of the steps, walking from the source and from the target.
+        self.gates = forward, backward = np.zeros((2, 48, width))
+        self.middle_weights = near, far = np.zeros((2, adjacency.n_rows, width))
         for kind, walk in enumerate(walks):
             first, second, third = walk.steps
             for gates, steps in (
@@ -65,38 +65,49 @@ class ThreeSteps(NamedTuple):
             ):
                 gates[:, kind] = (np.array(steps)[:, None] & np.arange(16)).ravel() != 0
             near[:, kind], far[:, kind] = walk.middle_weights(degrees)
-        return cls(len(walks), (forward, backward), (near, far))
+        self.workspace = Workspace(
+            Scratch((adjacency.n_rows, width), np.float64),
+            marks_for(adjacency.n_rows),
+            Scratch(int(adjacency.degrees.max()), np.int64),
+            Scratch(4, np.int64),
+        )
 
-    def totals(self, adjacency: Adjacency, codes: Bytes, sources: Ids, targets: Ids) -> Doubles:
+    def totals(self, sources: Ids, targets: Ids) -> Doubles:
         """A row for each pair and a column for each kind."""
-        plan = adjacency.plan(sources, targets)
-        width = self.gates[0].shape[1]
+        adjacency, width = self.adjacency, self.gates.shape[2]
+        from_target = self._cost(targets, sources) < self._cost(sources, targets)
+        plan = PairPlan.of(sources, targets, from_target, adjacency.n_rows)
         counts = np.empty((len(sources), width))
         for is_backward, gates in enumerate(self.gates):
             chosen = np.flatnonzero(plan.hub_is_target == is_backward)
             if not len(chosen):
                 continue
             hubs, others = plan.hubs[chosen], plan.others[chosen]
-            near, far = self.middle_weights[:: -1 if is_backward else 1]
             sums = np.empty((len(chosen), width))
             run_blocks(
                 kernels.sum_three_steps,
                 even_blocks(len(chosen), _PAIRS_PER_BLOCK),
                 *adjacency.rows,
-                codes,
+                self.codes,
                 hubs,
                 others,
                 _reach(hubs, adjacency.degrees[others]),
+                is_backward,
                 gates,
-                near,
-                far,
-                Scratch((adjacency.n_rows, width), np.float64),
-                Scratch(int(adjacency.degrees[hubs].max()), np.int64),
-                Scratch(3, np.int64),
+                *self.middle_weights[:: -1 if is_backward else 1],
+                self.workspace,
                 sums,
             )
             counts[plan.positions[chosen]] = sums
         return counts[:, : self.n_kinds]
+
+    def _cost(self, starts: Ids, others: Ids) -> Doubles:
+        """Of walking each pair from `starts`. Pairs that start alike share the first two steps."""
+        degrees = self.adjacency.degrees
+        own, other = degrees.take(starts), degrees.take(others).astype(np.float64)
+        sharers = multiplicities(starts, self.adjacency.n_rows)
+        walked = self.adjacency.two_step_counts.take(starts) / sharers
+        return np.minimum(walked, _SEARCH_COST * other * own) + own / sharers + _SCAN_COST * other
 
 
 def _reach(hubs: Ids, other_degrees: Ids) -> Counts:

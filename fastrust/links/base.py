@@ -15,7 +15,8 @@ from .._core.ids import IdColumn
 from .._core.model import Model
 from .._dask import by_partition
 from ..graph import Graph
-from ..graph.ranking import Ranked, first_unlinked, locate_sources
+from ..graph.ranker import Ranked
+from ..graph.ranking import first_unlinked, locate_sources
 
 _PAIRS_PER_CHUNK = 2**18
 

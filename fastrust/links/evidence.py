@@ -43,7 +43,9 @@ class LinkEvidence:
         self.walks = _DIRECTED_WALKS if self.has_direction else _UNDIRECTED_WALKS
         counts = self.view.counts
         self.degrees = {ANY: counts["degree"], OUT: counts["out_degree"], IN: counts["in_degree"]}
-        self.three_steps = ThreeSteps.of(list(self.walks.values()), self.degrees)
+        self.three_steps = ThreeSteps(
+            list(self.walks.values()), graph.adjacency, self.view.codes, self.degrees
+        )
 
     def describe(self, sources: Ids, targets: Ids) -> Columns:
         view, degrees = self.view, self.degrees[ANY]
@@ -69,7 +71,7 @@ class LinkEvidence:
         else:
             wanted = "source_degree target_degree embeddedness resource_allocation jaccard overlap"
             columns = {name: columns[name] for name in wanted.split() if name in columns}
-        walks = self.three_steps.totals(view.adjacency, view.codes, sources, targets)
+        walks = self.three_steps.totals(sources, targets)
         columns |= dict(zip(self.walks, walks.T, strict=True))
         fan = "bifan" if self.has_direction else "three_steps"
         either_product = degrees[sources] * degrees[targets].astype(np.float64)

@@ -14,7 +14,8 @@ from .._edge_learning.boosting import Examples, Growth, as_matrix, boost
 from .._edge_learning.folds import OutOfFold, deal_folds
 from ..graph.graph import as_graph
 from ..graph.indices import Index
-from ..graph.ranking import Ranker, by_falling_degree, first_unlinked, ties_of
+from ..graph.ranker import Ranker
+from ..graph.ranking import by_falling_degree, first_unlinked
 from ..graph.walks import ANY, IN, OUT, Walk, inverse, inverse_root
 from .base import LinkModel
 from .evidence import LinkEvidence, nearness_name
@@ -138,7 +139,7 @@ class LinkPredictor(LinkModel):
         found = [ranker.through(sources, peers, k)[:2]]
         if not graph.bipartite:
             found.append(ranker.by_index(Index(near), near, sources, k)[:2])
-            queries, owners, neighbors = ties_of(graph.adjacency, sources)
+            queries, owners, neighbors = graph.adjacency.ties(sources)
             is_unreturned = graph.adjacency.find_edges(owners, neighbors) < 0
             found.append((queries[is_unreturned], neighbors[is_unreturned]))
         found.append(first_unlinked(graph, sources, by_falling_degree(graph, IN), k))

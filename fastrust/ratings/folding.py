@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from .._compute.contract import Counts, Ids, Singles
-from .rows import NO_VALUES, SparseRows, offsets_from, predict_pairs
+from .._compute.grouping import offsets_from
+from .rows import NO_VALUES, SparseRows, predict_pairs
 
 
 class Change(NamedTuple):

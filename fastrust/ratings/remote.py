@@ -14,13 +14,14 @@ from dask.dataframe.utils import make_meta
 
 from .._compute import stage
 from .._compute.contract import Counts, Singles
+from .._compute.grouping import offsets_from
 from .._core.checks import check_memory
 from .._core.tables import find_columns
 from .._dask import shared, task
 from . import blocks
 from .feedback import NO_RATINGS, RatingScale
 from .inputs import ROLES
-from .rows import SparseRows, offsets_from
+from .rows import SparseRows
 
 _BLOCK_RATINGS = 4_000_000
 #: Fewer ratings than would fill so many blocks still get them, if they came in as many partitions.

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from .._compute import blocks_by_cost, even_blocks, kernels, run_blocks, serial_blas
 from .._compute.contract import Counts, Ids, Singles
+from .._compute.grouping import offsets_from, run_positions
 from .._core.checks import check_array, check_indices
 from .._core.saved import Saved
 
@@ -65,8 +66,7 @@ class SparseRows(Saved):
         """The positions of these rows' entries, and the offsets of each row among them."""
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
-        offsets = offsets_from(lengths)
-        return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]), offsets
+        return run_positions(starts, lengths), offsets_from(lengths)
 
     def take(self, rows: np.ndarray) -> Self:
         return self._subset(*self.entries_of(rows))
@@ -138,12 +138,6 @@ def as_csr(values: np.ndarray, columns: Ids, offsets: Counts, n_columns: int) ->
     # Beside 64-bit offsets, SciPy would widen a copy of the columns too.
     narrow = offsets.astype(np.int32) if offsets[-1] < 2**31 else offsets
     return sp.csr_array((values, columns, narrow), shape=(len(offsets) - 1, n_columns))
-
-
-def offsets_from(lengths: np.ndarray) -> Counts:
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
 
 
 def predict_pairs(user_vectors: Singles, item_vectors: Singles, users: Ids, items: Ids) -> Singles:

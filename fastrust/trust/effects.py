@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from .._compute import Scratch, even_blocks, kernels, run_blocks
+from .._compute import Scratch, Workspace, even_blocks, kernels, run_blocks
 from .._compute.contract import Counts, Doubles, Ids, Singles
 from .._compute.grouping import group_rows, order_by
-from ..graph.counting import MARKED
+from ..graph.adjacency import MARKED
 from ..graph.view import Columns
 
 _SWEEPS = 4
@@ -25,11 +25,14 @@ class _Side(NamedTuple):
     offsets: Counts
     other_ends: Ids
     residuals: Singles
+    #: For walks that begin on this side.
+    tallies: Workspace
 
     @classmethod
     def of(cls, ends: Ids, other_ends: Ids, residuals: Singles, n_rows: int) -> Self:
         order, offsets = group_rows(ends, n_rows)
-        return cls(offsets, other_ends.take(order), residuals.take(order))
+        tallies = Workspace(Scratch((n_rows, 2), np.float32), MARKED)
+        return cls(offsets, other_ends.take(order), residuals.take(order), tallies)
 
 
 class Effects:
@@ -73,14 +76,13 @@ def _opinions(peers: str, near: _Side, far: _Side, ends: Ids, other_ends: Ids) -
     run_blocks(
         kernels.sum_agreement,
         even_blocks(len(order), 2048),
-        *near,
-        *far,
+        *near[:3],
+        *far[:3],
         _REACH,
         _SHRINKAGE,
         ends.take(order),
         other_ends.take(order),
-        Scratch((n_rows, 2), np.float32),
-        MARKED,
+        near.tallies,
         grouped,
     )
     sums = np.empty_like(grouped)

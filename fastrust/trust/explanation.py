@@ -53,8 +53,7 @@ def neighbor_table(
     most: int,
 ) -> pd.DataFrame:
     check_count("max_neighbors", most, 0)
-    longest = int(np.minimum(*map(rows.degrees, ends)).max(initial=0))
-    pairs, shared = list_shared(rows, *ends, min(most * _CANDIDATES, longest))
+    pairs, shared = list_shared(rows, *ends, int(most) * _CANDIDATES)
     states = np.array([state for end in ends for state in arc_states(end[pairs], shared)])
     order = np.lexsort((-(_STATE_NAMES == "distrust")[states].sum(axis=0), pairs))
     order = order[np.arange(len(pairs)) - np.searchsorted(pairs, pairs) < most]

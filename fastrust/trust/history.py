@@ -94,7 +94,7 @@ class History:
     def _replay(
         self, sources: Ids, targets: Ids, times: Doubles, visible: Counts | None
     ) -> Doubles:
-        events = self.events
+        events, (starts, ends, neighbors) = self.events, self.rows
         if visible is None:
             visible = np.zeros(len(sources), np.int64)
         fresh = slice(self.used[0], visible.max(initial=0))
@@ -103,8 +103,8 @@ class History:
         for start in range(0, len(sources), 4096):
             kernels.replay(
                 events.sources, events.targets, self.strengths, events.times, not events.directed,
-                self.tallies, self.arcs, *self.rows, self.slot_arcs, self.table, self.used,
-                self.fading, _TRIADS.table, sources, targets, times, visible, features, start,
-                min(start + 4096, len(sources)),
+                self.tallies, self.arcs, starts, ends, neighbors, self.slot_arcs, self.table,
+                self.used, self.fading, _TRIADS.table, sources, targets, times, visible, features,
+                start, min(start + 4096, len(sources)),
             )  # fmt: skip
         return features

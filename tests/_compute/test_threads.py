@@ -7,7 +7,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import fastrust as fr
-from fastrust._compute import Scratch, even_blocks, run_blocks, serial_blas, sum_blocks
+from fastrust._compute import Scratch, Workspace, even_blocks, run_blocks, serial_blas, sum_blocks
 
 pytestmark = pytest.mark.one_backend
 
@@ -65,3 +65,18 @@ def test_any_thread_holds_blas_and_the_last_one_out_restores_it():
         assert counts() == {1}
         second.__exit__(None, None, None)
         assert counts() == {2}
+
+
+def test_a_workspace_lasts_between_calls_unless_a_block_failed():
+    workspace, seen = Workspace(Scratch(1, int), Scratch(2, float)), []
+
+    def count(calls, other, divisor, start, stop):
+        calls += 1
+        seen.append(int(calls[0]) // divisor)
+
+    run_blocks(count, [0, 1], workspace, 1)
+    run_blocks(count, [0, 1], workspace, 1)
+    with pytest.raises(ZeroDivisionError):
+        run_blocks(count, [0, 1], workspace, 0)
+    run_blocks(count, [0, 1], workspace, 1)
+    assert seen == [1, 2, 1]

@@ -225,7 +225,7 @@ def test_networkx_own_tests_pass_on_our_kernels(python, tmp_path, monkeypatch):
         code, NETWORKX_TEST_BACKEND="fastrust", NETWORKX_FALLBACK_TO_NX=""
     ).splitlines()
     assert int(re.match(r"(\d+) passed", summary)[1]) > 100 and "xfailed" not in summary, summary
-    assert {"count_shared", "sum_shared", "list_triangles"} <= set(called.split())
+    assert {"count_shared", "sum_shared", "list_shared"} <= set(called.split())
 
 
 @pytest.mark.one_backend

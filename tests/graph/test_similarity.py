@@ -144,7 +144,7 @@ def test_two_hubs_and_their_leaves():
 
 
 def test_threads_do_not_change_results(monkeypatch):
-    monkeypatch.setattr("fastrust.graph.ranking._ENTRIES_PER_BLOCK", 3000)
+    monkeypatch.setattr("fastrust.graph.ranker._ENTRIES_PER_BLOCK", 3000)
     graph, name = hubby(True), "bifan_normalized"
     whole = top_k(graph, name)
     with fr.config_context(n_threads=4):

@@ -34,14 +34,17 @@ def list_shared(
     neighbors: Ids,
     hubs: Ids,
     others: Ids,
+    firsts: Counts,
+    lasts: Counts,
     marks: Bytes,
-    marked: Counts,
-    found: Ids,
+    places: Ids,
+    hub_slots: Counts,
+    other_slots: Counts,
     start: int,
     stop: int,
     /,
 ) -> None:
-    """As many of each pair's shared neighbours as fit in its row of `found`."""
+    """The slots of as many of each pair's shared neighbours as fit, in the rows of both ends."""
 
 def sum_shared(
     starts: Counts,

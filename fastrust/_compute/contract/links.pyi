@@ -8,10 +8,12 @@ def sum_three_steps(
     hubs: Ids,
     others: Ids,
     reach: Counts,
+    variant: int,
     gates: Doubles,
     near_values: Doubles,
     far_values: Doubles,
     tallies: Doubles,
+    marks: Bytes,
     searched: Counts,
     marked: Counts,
     sums: Doubles,
@@ -46,24 +48,6 @@ def rank_candidates(
     /,
 ) -> None:
     """Each source's best candidates and their scores, best first."""
-
-def list_triangles(
-    starts: Counts,
-    ends: Counts,
-    neighbors: Ids,
-    hubs: Ids,
-    others: Ids,
-    offsets: Counts,
-    marks: Bytes,
-    places: Ids,
-    marked: Counts,
-    hub_slots: Ids,
-    other_slots: Ids,
-    start: int,
-    stop: int,
-    /,
-) -> None:
-    """The slots of each pair's shared neighbours, in the hub's row and in the other end's."""
 
 def train_nets(
     x: Singles,

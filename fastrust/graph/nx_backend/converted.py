@@ -12,9 +12,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from ..._compute.contract import Bytes, Counts, Doubles, Ids
+from ..._compute.grouping import run_positions
 from ..._core.ids import IdColumn, IdIndex
 from ..adjacency import Adjacency
-from ..ranking import places_in_runs
 from ..walks import inverse, inverse_log
 
 NAME = "fastrust"
@@ -149,9 +149,7 @@ class Converted:
         return nodes, np.array([self.numbers[node] for node in nodes], np.int32)
 
     def entries(self, nodes: Ids) -> Counts:
-        return np.repeat(self.starts[nodes], self.lengths[nodes]) + places_in_runs(
-            self.lengths[nodes]
-        )
+        return run_positions(self.starts[nodes], self.lengths[nodes])
 
     def _number_all(self, nodes: Iterable[Hashable], count: int) -> Ids:
         if set(map(type, self.numbers)) == {int} and max(map(abs, self.numbers)) < 2**63:

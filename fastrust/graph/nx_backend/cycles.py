@@ -8,13 +8,12 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from ..._compute import Scratch, blocks_by_cost, even_blocks, kernels, run_blocks
+from ..._compute import blocks_by_cost
 from ..._compute.contract import Counts, Doubles, Ids
-from ..adjacency import PAIRS_PER_BLOCK, Adjacency
-from ..counting import MARKED, count_shared, count_triangles, marks_for, sum_shared
+from ..adjacency import Adjacency
+from ..counting import count_shared, count_triangles, shared_slots, sum_shared
 from ..measures import ratio
 from ..motifs import DIRECTED, MotifTable
-from ..ranking import ties_of
 from .converted import Converted, or_int_zero
 
 _CELLS_PER_CHUNK = 2**21
@@ -70,7 +69,7 @@ def transitivity(G: Converted) -> float:
 def generalized_degree(G: Converted, nodes: Any = None) -> Any:
     _refuse_multigraph(G)
     keys, numbers = G.select(nodes)
-    _, owners, members = ties_of(G.adjacency, numbers)
+    _, owners, members = G.adjacency.ties(numbers)
     shared = count_shared(G.adjacency, owners, members).tolist()
     bounds = [0, *np.cumsum(G.adjacency.degrees[numbers]).tolist()]
     return _by_node(G, nodes, keys, [Counter(shared[a:b]) for a, b in pairwise(bounds)])
@@ -89,7 +88,6 @@ def all_triangles(G: Converted, nbunch: Any = None) -> Iterator[tuple[Any, Any, 
     for pairs, slots, _ in _shared_slots(G.adjacency, u, v):
         w = G.adjacency.rows.neighbors[slots]
         found = np.flatnonzero(places[w] > places[v[pairs]])
-        found = found[np.argsort(pairs[found], kind="stable")]
         corners = u[pairs[found]], v[pairs[found]], w[found]
         yield from zip(*(G.nodes[corner].tolist() for corner in corners), strict=True)
 
@@ -129,7 +127,7 @@ def _by_node(G: Converted, nodes: Any, keys: list[Any], values: list[Any]) -> An
 def _triangles_at(G: Converted, nodes: Ids) -> Counts:
     if 2 * len(nodes) > len(G):
         return count_triangles(G.adjacency)[nodes]
-    rows, owners, members = ties_of(G.adjacency, nodes)
+    rows, owners, members = G.adjacency.ties(nodes)
     twice = np.bincount(rows, count_shared(G.adjacency, owners, members), len(nodes))
     return twice.astype(np.int64) // 2
 
@@ -153,7 +151,7 @@ def _strengths(G: Converted, nodes: Ids, weights: Doubles | None) -> Doubles:
 def _closed_walks(G: Converted, nodes: Ids, strengths: Doubles) -> Doubles:
     """The sum, over the three-step walks from each node back to it, of their strengths' product."""
     adjacency, is_most = G.adjacency, 2 * len(nodes) > len(G)
-    u, v = adjacency.links[:2] if is_most else ties_of(adjacency, nodes)[1:]
+    u, v = adjacency.links[:2] if is_most else adjacency.ties(nodes)[1:]
     sums = np.zeros(len(u))
     for pairs, first, second in _shared_slots(adjacency, u, v):
         np.add.at(sums, pairs, strengths.take(first) * strengths.take(second))
@@ -161,26 +159,10 @@ def _closed_walks(G: Converted, nodes: Ids, strengths: Doubles) -> Doubles:
     return np.sum([np.bincount(end, sums, len(G))[nodes] for end in (u, v)[: 1 + is_most]], axis=0)
 
 
-def _shared_slots(adjacency: Adjacency, u: Ids, v: Ids) -> Iterator[tuple[Counts, Ids, Ids]]:
+def _shared_slots(adjacency: Adjacency, u: Ids, v: Ids) -> Iterator[tuple[Counts, ...]]:
     """For each shared neighbour, its pair and its two slots; a run of pairs at a time."""
     counts = count_shared(adjacency, u, v)
     for start, stop in pairwise(blocks_by_cost(counts, _CELLS_PER_CHUNK)):
         pairs = start + np.flatnonzero(counts[start:stop])
-        plan = adjacency.plan(u[pairs], v[pairs])
-        pairs = pairs[plan.positions]
-        offsets = np.concatenate([[0], np.cumsum(counts[pairs])])
-        hub_slots, other_slots = np.empty((2, offsets[-1]), np.int32)
-        run_blocks(
-            kernels.list_triangles,
-            even_blocks(len(pairs), PAIRS_PER_BLOCK),
-            *adjacency.rows,
-            plan.hubs,
-            plan.others,
-            offsets,
-            marks_for(adjacency),
-            Scratch(adjacency.n_rows, np.int32),
-            MARKED,
-            hub_slots,
-            other_slots,
-        )
-        yield np.repeat(pairs, counts[pairs]), hub_slots, other_slots
+        places, first, second = shared_slots(adjacency.rows, u[pairs], v[pairs], counts[pairs])
+        yield pairs[places], first, second

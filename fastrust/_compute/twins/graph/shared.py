@@ -45,24 +45,31 @@ def list_shared(
     neighbors: Ids,
     hubs: Ids,
     others: Ids,
+    firsts: Counts,
+    lasts: Counts,
     marks: Bytes,
-    marked: Counts,
-    found: Ids,
+    places: Ids,
+    hub_slots: Counts,
+    other_slots: Counts,
     start: int,
     stop: int,
 ) -> None:
+    hub = -1
     for pair in range(start, stop):
-        if marked[0] != hubs[pair] + 1:
-            _paint(starts, ends, neighbors, marked[0] - 1, marks, 0)
-            marked[0] = hubs[pair] + 1
-            _paint(starts, ends, neighbors, marked[0] - 1, marks, 1)
-        count = 0
-        for node in neighbors[starts[others[pair]] : ends[others[pair]]]:
-            if count == found.shape[1]:
-                break
+        if hub != hubs[pair]:
+            _paint(starts, ends, neighbors, hub, marks, 0)
+            hub = hubs[pair]
+            for place, node in enumerate(neighbors[starts[hub] : ends[hub]]):
+                marks[node], places[node] = 1, place
+        found = firsts[pair]
+        for slot in range(starts[others[pair]], ends[others[pair]]):
+            node = np.uint32(neighbors[np.uint64(slot)])
             if marks[node]:
-                found[pair, count] = node
-                count += 1
+                if found == lasts[pair]:
+                    break
+                hub_slots[found], other_slots[found] = starts[hub] + places[node], slot
+                found += 1
+    _paint(starts, ends, neighbors, hub, marks, 0)
 
 
 @twin

@@ -13,10 +13,12 @@ def sum_three_steps(
     hubs: Ids,
     others: Ids,
     reach: Counts,
+    variant: int,
     gates: Doubles,
     near_values: Doubles,
     far_values: Doubles,
     tallies: Doubles,
+    marks: Bytes,
     searched: Counts,
     marked: Counts,
     sums: Doubles,
@@ -27,14 +29,13 @@ def sum_three_steps(
     weight = np.empty(width)
     for pair in range(start, stop):
         hub, old = hubs[pair], marked[0] - 1
-        if old != hub:
+        if old != hub or marked[1] != reach[pair] or marked[3] != variant:
             for slot in range(starts[old], ends[old] if old >= 0 else 0):
                 near = neighbors[slot]
                 if codes[slot] and ends[near] - starts[near] <= marked[1]:
-                    for node in neighbors[starts[near] : ends[near]]:
-                        for kind in range(width):
-                            tallies[np.uint32(node), kind] = 0
-            marked[0], marked[1], marked[2] = hub + 1, reach[pair], 0
+                    for step in range(starts[near], ends[near]):
+                        marks[np.uint32(neighbors[np.uint64(step)])] = 0
+            marked[0], marked[1], marked[2], marked[3] = hub + 1, reach[pair], 0, variant
             for slot in range(starts[hub], ends[hub]):
                 near = neighbors[slot]
                 if not codes[slot]:
@@ -48,13 +49,17 @@ def sum_three_steps(
                 for step in range(starts[near], ends[near]):
                     far = np.uint32(neighbors[np.uint64(step)])
                     gate = np.uint32(16 + codes[np.uint64(step)])
+                    is_valid, marks[far] = np.float64(marks[far]), 1
                     for kind in range(width):
-                        tallies[far, kind] += weight[kind] * gates[gate, kind]
+                        before = tallies[far, kind] * is_valid
+                        tallies[far, kind] = before + weight[kind] * gates[gate, kind]
         sums[pair] = 0
         for slot in range(starts[others[pair]], ends[others[pair]]):
             far = np.uint32(neighbors[np.uint64(slot)])
+            if not (marks[far] or marked[2]):
+                continue
             for kind in range(width):
-                weight[kind] = tallies[far, kind]
+                weight[kind] = tallies[far, kind] * marks[far]
             back, last = starts[far], ends[far]
             for at in range(marked[2]):
                 first = searched[at]
