@@ -17,7 +17,7 @@ from ..graph.indices import score_pairs
 from ..links.sampling import NonLinks
 from .comparison import Experiment, Outcome, timed
 from .facts import graph_facts
-from .metrics import auc, calibration_error
+from .metrics import auc, calibration_error, paired
 from .plots import Scored, draw_curves
 from .splits import split_edges
 
@@ -30,7 +30,8 @@ def link_metrics(is_link: ArrayLike, scores: ArrayLike, k: int = 100) -> dict[st
     >>> link_metrics([True, False, True, False], [3, 2, 2, 0], k=2)["precision_at_2"]
     0.75
     """
-    truth, scores = np.asarray(is_link, bool), np.asarray(scores, float)
+    truth, scores = paired(is_link, np.asarray(scores, float))
+    truth = truth > 0
     n_best = min(check_count("k", k), len(scores))
     bar = np.partition(scores, -n_best)[-n_best]
     above = scores > bar

@@ -31,6 +31,8 @@ def ranking_metrics(recommended: pd.DataFrame, relevant: Any, k: int = 10) -> di
     if wanted.empty:
         return {f"ndcg@{k}": np.nan, f"recall@{k}": np.nan}
     listed = pd.DataFrame({"user": users[1], "item": items[1], "rank": recommended["rank"].array})
+    if not (listed["rank"] >= 1).all():
+        raise ValueError("ranks must count from 1")
     listed = listed[listed["rank"] <= k].sort_values("rank").drop_duplicates(["user", "item"])
     hits = listed.merge(wanted)
     n_wanted = np.bincount(wanted["user"])
