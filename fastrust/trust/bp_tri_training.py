@@ -77,14 +77,13 @@ class BPTriTraining(TrustModel):
         with stage("labelling the target", self.n_rounds + 1) as advance:
             for _ in range(self.n_rounds + 1):
                 rows = np.vstack([source_x, common[labelled]]), np.r_[source_y, votes[labelled]]
-                chances = [self._learn(*rows, rng).predict_proba(common)[:, 1] for _ in range(2)]
+                nets = [self._learn(*rows, rng) for _ in range(2)]
+                chances = [net.predict_proba(common)[:, 1] for net in nets]
                 labelled, votes = pseudo_labels(chances[0], chances[1], self.confidence)
                 advance()
-        if len(set(votes[labelled].tolist())) < 2:
-            raise ValueError(
-                "the sources give all the target's edges one sign: it needs more edges"
-            )
-        self.final_ = self._learn(x[labelled], votes[labelled], rng)
+        # Labels of one sign would teach a third net nothing, so the first then answers for it.
+        has_both = len(np.unique(votes[labelled])) == 2
+        self.final_ = self._learn(x[labelled], votes[labelled], rng) if has_both else nets[0]
         return self
 
     def _learn(
@@ -99,7 +98,10 @@ class BPTriTraining(TrustModel):
         ).fit(x, trusts)
 
     def _score(self, sources: Ids, targets: Ids) -> Doubles:
-        return self.features_.apply(self.final_.decision_function, sources, targets)
+        def log_odds(x: Doubles) -> Doubles:
+            return self.final_.decision_function(x[:, : self.final_.n_features_in_])
+
+        return self.features_.apply(log_odds, sources, targets)
 
 
 def pseudo_labels(
