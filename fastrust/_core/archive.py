@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from .checks import check_memory
 from .files import PathLike, atomic_write
 from .saved import SAVED_CLASSES, Saved
 
@@ -59,7 +60,7 @@ def load(path: PathLike) -> Any:
                 tree = json.load(entries.open(_TREE))
                 if tree["format"] <= FORMAT:
                     return _decode(tree["model"], entries)
-        except ImportError:
+        except (ImportError, MemoryError):
             raise
         except Exception as error:  # damage can surface as almost any error
             raise ValueError(f"{path} is not a fastrust model, or is damaged: {error}") from error
@@ -115,6 +116,7 @@ class _Entries:
             raise ValueError("it has compressed entries")
         if sum(info.file_size for info in archive.infolist()) > archive.start_dir:
             raise ValueError("its entries declare more than it holds")
+        check_memory("this model", archive.start_dir, "load it where there is more memory")
 
     def open(self, name: str) -> Any:
         if name not in self.unread:
@@ -124,10 +126,21 @@ class _Entries:
     def array(self, number: int) -> np.ndarray:
         if number not in self.arrays:
             with self.open(f"{number}.npy") as entry:
+                _check_header(entry, self.archive.getinfo(entry.name).file_size)
                 self.arrays[number] = np.lib.format.read_array(entry, allow_pickle=False)
                 if entry.read(1):  # reaching the end also checks the CRC
                     raise ValueError(f"array {number} is longer than it declares")
         return self.arrays[number]
+
+
+def _check_header(entry: Any, n_bytes: int) -> None:
+    """NumPy allocates whatever an array's header declares, before it reads any of it."""
+    if np.lib.format.read_magic(entry) != (1, 0):
+        raise ValueError(f"{entry.name} is not of version 1.0")
+    shape, _, dtype = np.lib.format.read_array_header_1_0(entry)
+    if min(shape, default=0) < 0 or math.prod(shape) * max(dtype.itemsize, 1) > n_bytes:
+        raise ValueError(f"{entry.name} declares more than it holds")
+    entry.seek(0)
 
 
 def _decode(node: Any, entries: _Entries) -> Any:
@@ -140,6 +153,9 @@ def _decode(node: Any, entries: _Entries) -> Any:
         name, state = body
         cls = _saved_class(name)
         return _rebuild(cls, {key: _decode(part, entries) for key, part in state.items()})
+    # An array can be named many times, or have countless empty rows, so none is ever unrolled.
+    if tag in ("tuple", "dict", "objects", "csr") and not isinstance(body, list):
+        raise ValueError(f"the items of {tag!r} are not a list")
     body = _decode(body, entries)
     match tag:
         case "scalar":

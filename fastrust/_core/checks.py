@@ -2,12 +2,20 @@
 
 import math
 import os
+import sys
 from collections.abc import Collection
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+MAX_CLASSES = 2_000
+#: Less than this is never refused, which keeps file reads out of the calls that learn one row.
+_SMALL = 2**26
+#: A container's own limit, under version 2 and version 1 of Linux's control groups.
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def check_count(name: str, value: object, least: int = 1) -> int:
@@ -29,14 +37,33 @@ def check_choice(name: str, value: object, choices: Collection[Any]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
 
 
+def usable_memory() -> float:
+    """In bytes: the least of the machine's memory, its container's limit and `ulimit -v`."""
+    if sys.platform == "win32":
+        return math.inf
+    import resource
+
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+    stated = [Path(x).read_text().strip() for x in _CONTAINER_LIMITS if os.access(x, os.R_OK)]
+    limits += [int(text) for text in stated if text != "max"]
+    return min(limit for limit in limits if limit > 0)
+
+
+def check_classes(n_classes: int) -> None:
+    """A column of ids or prices, taken for the labels, would cost its length squared or cubed."""
+    if n_classes > MAX_CLASSES:
+        raise ValueError(
+            f"the labels have {n_classes:,} classes and the limit is {MAX_CLASSES:,}: check that "
+            "they are the right column, or merge the rarest classes"
+        )
+
+
 def check_memory(what: str, n_bytes: float, way_out: str) -> None:
-    """Refuse, before allocating, what is larger than the machine's memory."""
-    if not hasattr(os, "sysconf"):
-        return
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    if n_bytes > memory:
+    """Refuse, before allocating, what could not fit."""
+    if n_bytes > _SMALL and n_bytes > (memory := usable_memory()):
         raise MemoryError(
-            f"{what} needs {n_bytes / 2**30:,.1f} GiB and this machine has "
+            f"{what} needs {n_bytes / 2**30:,.1f} GiB and this process can have "
             f"{memory / 2**30:,.1f} GiB: {way_out}"
         )
 

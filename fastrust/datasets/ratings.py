@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from .._core.checks import check_count
+from .._core.checks import check_count, check_memory
 
 _START, _SPAN = 1_577_836_800, 3 * 365 * 86_400  # three years from 2020
 _N_TASTES = 6
 _BLOCK_PAIRS = 1_000_000
+_MAX_PAIRS = 10**11
 
 
 def make_ratings(
@@ -26,8 +27,14 @@ def make_ratings(
     >>> make_ratings(50, 40, 500, random_state=0).shape
     (500, 4)
     """
-    for name, count in (("n_users", n_users), ("n_items", n_items), ("n_ratings", n_ratings)):
-        check_count(name, count)
+    n_users, n_items = check_count("n_users", n_users), check_count("n_items", n_items)
+    n_bytes = 160 * check_count("n_ratings", n_ratings) + 100 * (n_users + n_items)
+    check_memory("generating these ratings", n_bytes, "ask for fewer")
+    if n_users * n_items > _MAX_PAIRS:
+        raise ValueError(
+            f"n_users x n_items is {n_users * n_items:,} and the limit is {_MAX_PAIRS:,}: "
+            "ask for fewer"
+        )
     if n_ratings > n_users * n_items:
         raise ValueError(f"these users and items allow at most {n_users * n_items:,} ratings")
     rng = np.random.default_rng(random_state)

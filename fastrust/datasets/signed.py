@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._core.checks import check_between, check_count
+from .._core.checks import check_between, check_count, check_memory
 
 _START, _SPAN = 1_577_836_800, 3 * 365 * 86_400  # three years from 2020
 _CIRCLE_SIZE = 60
@@ -27,8 +27,8 @@ def make_signed_network(
     >>> make_signed_network(100, 500, random_state=0).shape
     (500, 4)
     """
-    check_count("n_nodes", n_nodes, 4)
-    check_count("n_edges", n_edges)
+    n_nodes, n_edges = check_count("n_nodes", n_nodes, 4), check_count("n_edges", n_edges)
+    check_memory("generating this network", 40 * n_nodes + 120 * n_edges, "ask for a smaller one")
     check_between("distrust_share", distrust_share, 0, 1)
     if n_edges > n_nodes * (n_nodes - 1) // 4:
         raise ValueError(f"{n_nodes:,} nodes allow at most {n_nodes * (n_nodes - 1) // 4:,} edges")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._compute.contract import Counts, Doubles
-from .._core.checks import check_between, check_count
+from .._core.checks import check_between, check_count, check_memory
 from .._core.model import Seed, make_rng
 
 
@@ -35,8 +35,13 @@ def make_stream(
     ((100, 4), 3)
     """
     check_between("rare_share", rare_share, 0, 1)
+    n_values = check_count("n_features", n_features) * (
+        3 * check_count("n_rows", n_rows)
+        + check_count("n_sources", n_sources, 0) * check_count("n_source_rows", n_source_rows)
+    )
+    check_memory("generating this stream", 8 * n_values, "ask for fewer rows or features")
     rng = make_rng(random_state)
-    axis = rng.normal(size=check_count("n_features", n_features))
+    axis = rng.normal(size=n_features)
     axis /= np.linalg.norm(axis)
 
     def domain(size: int) -> tuple[Doubles, Counts]:
@@ -47,6 +52,5 @@ def make_stream(
             rng.integers(2, size=size)
         ], y
 
-    sizes = [check_count("n_source_rows", n_source_rows)] * check_count("n_sources", n_sources, 0)
-    sources = [domain(size) for size in sizes]
-    return Stream(*domain(check_count("n_rows", n_rows)), sources)
+    sources = [domain(n_source_rows) for _ in range(n_sources)]
+    return Stream(*domain(n_rows), sources)

@@ -11,11 +11,13 @@ from sklearn.utils import _safe_indexing
 
 from .._compute import even_blocks
 from .._compute.contract import Counts, Doubles
+from .._core.checks import check_classes
+from .._core.matrices import check_scores
 from ..io.output import printable
 from ..kernel_space.labels import as_labels
 from ..kernel_space.rows import as_rows
 from .comparison import Experiment, Outcome, timed
-from .metrics import auc
+from .metrics import auc, paired
 
 _CHECKPOINTS, _FEWEST_ROWS = 40, 50
 BASELINE = "majority so far"
@@ -27,7 +29,10 @@ def g_mean(truth: ArrayLike, predicted: ArrayLike) -> float:
     >>> g_mean([0, 0, 0, 0, 1], [0, 1, 1, 1, 1])
     0.5
     """
-    recalls = _recalls(np.asarray(truth), np.asarray(predicted))
+    truth, predicted = paired(truth, predicted)
+    if isinstance(truth[0], str) != isinstance(predicted[0], str):
+        raise TypeError("one list of labels is text and the other is not: convert them to match")
+    recalls = _recalls(truth, predicted)
     return float(np.prod(recalls ** (1 / len(recalls))))
 
 
@@ -88,7 +93,9 @@ class StreamExperiment(Experiment):
         self.sources = [*(given[0] if given else ()), *sources]
         rows = as_rows(X)
         self.X, self.y = X if isinstance(X, pd.DataFrame) else rows, as_labels(y, rows.shape[0])
-        if len(np.unique(self.y)) < 2:
+        check_classes(n_classes := len(np.unique(self.y)))
+        check_scores(len(self.y), n_classes)
+        if n_classes < 2:
             raise ValueError("the stream has only one class: evaluation needs two or more")
         self.shuffle, self.about = shuffle, dict(about or {})
         self.bounds = even_blocks(len(self.y), max(-(-len(self.y) // _CHECKPOINTS), _FEWEST_ROWS))

@@ -8,7 +8,7 @@ from .._compute.contract import Doubles
 from .._core.checks import check_array
 from .._core.saved import Saved
 from .kernel import Kernel
-from .rows import Rows, check_rows, stacked
+from .rows import Rows, check_rows, check_width, stacked
 
 
 class Expansion(Saved):
@@ -24,6 +24,7 @@ class Expansion(Saved):
     def of(cls, kernel: Kernel, rows: Rows, coefs: Doubles) -> Self:
         """From prepared rows. Those without weight are dropped."""
         if kernel.kind == "linear":
+            check_width(rows.shape[1], 3 * coefs.shape[1])  # old, change and new
             return cls(kernel, None, rows.T @ coefs)
         used = np.flatnonzero(coefs.any(axis=1))
         return cls(kernel, rows[used], coefs[used])

@@ -10,7 +10,16 @@ from .._compute import even_blocks, kernels, run_blocks, serial_blas
 from .._compute.contract import Doubles, Floats
 from .._core.checks import check_between, check_choice, check_count, check_memory
 from .._core.saved import Saved
-from .rows import Rows, alike, as_dense, as_rows, between, csr_parts, squared_norms
+from .rows import (
+    Rows,
+    alike,
+    as_dense,
+    as_matching_rows,
+    between,
+    check_width,
+    csr_parts,
+    squared_norms,
+)
 
 KINDS = ("rbf", "linear", "poly", "polynomial")
 TILE_ROWS = 256
@@ -57,10 +66,10 @@ class Kernel(Saved):
             return np.ones(rows.shape[0], rows.dtype)
         return self._of_products(squared_norms(rows))
 
-    def tiles(self, rows: Rows) -> list["Tile"]:
-        bounds = even_blocks(
-            rows.shape[0], _SPARSE_COLUMNS if sp.issparse(rows) else _DENSE_COLUMNS
-        )
+    def tiles(self, rows: Rows, dense_size: int = _DENSE_COLUMNS) -> list["Tile"]:
+        bounds = even_blocks(rows.shape[0], _SPARSE_COLUMNS if sp.issparse(rows) else dense_size)
+        if sp.issparse(rows):  # each tile has an offset for every feature
+            check_width(rows.shape[1], len(bounds))
         return [Tile(rows, start, stop) for start, stop in pairwise(bounds)]
 
     def block(self, rows: Rows, norms: Floats, tile: "Tile") -> Floats:
@@ -88,7 +97,7 @@ class Kernel(Saved):
         )
         out = np.empty(shape, rows.dtype)
         edge = _SPARSE_COLUMNS if sp.issparse(rows) else _SQUARE
-        tiles = [Tile(columns, start, start + edge) for start in range(0, shape[1], edge)]
+        tiles = self.tiles(columns, edge)
 
         def fill(start: int, stop: int) -> None:
             strip = between(rows, start, stop)
@@ -179,6 +188,6 @@ def gram(
     >>> gram([[0.0], [1.0]], gamma=1.0).round(3).tolist()
     [[1.0, 0.368], [0.368, 1.0]]
     """
-    parts = alike(*(as_rows(part) for part in ([X] if Y is None or Y is X else [X, Y])))
+    parts = as_matching_rows(X, None if Y is X else Y)
     space = Kernel.of(parts[0], kernel, gamma, degree, coef0)
     return space.matrix(*map(space.prepare, parts))

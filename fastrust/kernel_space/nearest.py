@@ -11,11 +11,13 @@ from .._compute import even_blocks, kernels, run_blocks, serial_blas
 from .._compute.contract import Counts, Doubles, Floats, Ids, Singles
 from .._core.checks import check_choice, check_count, check_memory
 from .kernel import KINDS, TILE_ROWS, Kernel
-from .rows import Rows, alike, as_dense, as_rows, between, squared_norms
+from .rows import Rows, alike, as_dense, as_matching_rows, between, squared_norms
 
 _PADDING, _PANEL = 96, 16  # see csrc/kernel_space/neighbors.hpp
 _COARSE_NORM = 32_000
 _BLOCK_PRODUCTS = 4e8
+#: A list is kept in order by insertion, which moves about k^2 entries.
+_MAX_MOVES = 10**12
 _NO_OWN = -(2**40)
 
 
@@ -41,11 +43,10 @@ def neighbors(
     ([1.0, 1.0, 2.0], [1, 0, 1])
     """
     check_choice("kernel", kernel, (*KINDS, "precomputed"))
-    parts = alike(*(as_rows(part) for part in ([X] if queries is None else [X, queries])))
+    parts = as_matching_rows(X, queries)
     available = parts[0].shape[0] - (queries is None)
-    if check_count("k", k) > available:
+    if (k := check_count("k", k)) > available:
         raise ValueError(f"k is {k}, but a query has only {available} rows to choose from")
-    check_memory(f"{k:,} neighbours of each row", 32 * k * parts[-1].shape[0], "lower k")
     if kernel == "precomputed":
         if queries is not None or parts[0].shape[0] != parts[0].shape[1]:
             raise ValueError("a precomputed kernel takes one square Gram matrix, and no queries")
@@ -90,6 +91,11 @@ def _from_precomputed(gram: Rows, k: int) -> tuple[Doubles, Ids]:
 
 
 def _empty_lists(n_queries: int, k: int) -> tuple[Doubles, Ids]:
+    what = f"listing {k:,} neighbours for each of {n_queries:,} rows"
+    check_memory(what, 32 * k * n_queries, "ask for fewer")
+    if n_queries * k**2 > _MAX_MOVES:
+        most = math.isqrt(_MAX_MOVES // n_queries)
+        raise ValueError(f"{what} takes time as the square of that: ask for at most {most:,}")
     return np.full((n_queries, k), np.inf), np.zeros((n_queries, k), np.int32)
 
 

@@ -9,6 +9,8 @@ import scipy.sparse as sp
 from sklearn.utils.validation import check_array, validate_data
 
 from .._compute.contract import Counts, Doubles, Floats, Ids
+from .._core.checks import check_memory
+from .._core.matrices import in_order, later_rows
 
 #: A C-ordered float32 or float64 array, or a float64 CSR array without repeats.
 Rows = Any
@@ -23,21 +25,27 @@ _FORMS = {
 _LARGEST_SINGLE, _LARGEST = 1e15, 1e140
 
 
-def as_rows(X: Any, min_rows: int = 1) -> Rows:
+def as_rows(X: Any) -> Rows:
     """Check a user's matrix. It is copied only if its form must change."""
-    return _settled(check_array(_unshared(X), ensure_min_samples=min_rows, **_FORMS))
+    return _settled(check_array(_unshared(X), **_FORMS))
 
 
-def rows_for(model: Any, X: Any, *, reset: bool, min_rows: int = 1) -> Rows:
+def as_matching_rows(X: Any, Y: Any) -> list[Rows]:
+    """X, and Y unless it is None, in one form. DataFrames that share any names match by name."""
+    if isinstance(X, pd.DataFrame) and isinstance(Y, pd.DataFrame):
+        unshared = set(X.columns) ^ set(Y.columns)
+        if unshared and set(X.columns) & set(Y.columns):
+            raise ValueError(
+                f"the tables have different columns, such as {min(map(str, unshared))}"
+            )
+        Y = in_order(list(X.columns), Y)
+    return alike(*map(as_rows, [X] if Y is None else [X, Y]))
+
+
+def rows_for(model: Any, X: Any, *, reset: bool) -> Rows:
     """`as_rows`, with the columns recorded on `model` or matched to those that it knows."""
-    names = None if reset else getattr(model, "feature_names_in_", None)
-    if not reset and not min_rows and isinstance(X, list) and not X:
-        return np.empty((0, model.n_features_in_))
-    if names is not None and isinstance(X, pd.DataFrame) and set(X.columns) == set(names):
-        X = X if list(X.columns) == list(names) else X[names]
-    return _settled(
-        validate_data(model, _unshared(X), reset=reset, ensure_min_samples=min_rows, **_FORMS)
-    )
+    read = validate_data if reset else later_rows
+    return _settled(read(model, _unshared(X), **_FORMS))
 
 
 def _unshared(X: Any) -> Any:
@@ -86,7 +94,14 @@ def as_sparse(rows: Rows) -> Rows:
 
 
 def as_dense(rows: Rows) -> Floats:
-    return rows.toarray() if sp.issparse(rows) else rows
+    if not sp.issparse(rows):
+        return rows
+    check_memory(
+        f"a dense copy of {rows.shape[0]:,} x {rows.shape[1]:,} sparse values",
+        16 * rows.shape[0] * rows.shape[1],  # every caller goes on to make a second
+        "pass fewer rows at a time, or fit on rows that are as sparse as these",
+    )
+    return rows.toarray()
 
 
 def stacked(parts: Sequence[Rows]) -> Rows:
@@ -114,6 +129,15 @@ def squared_norms(rows: Rows) -> Floats:
     filled = np.flatnonzero(np.diff(rows.indptr))
     norms[filled] = np.add.reduceat(rows.data**2, rows.indptr[filled])
     return norms
+
+
+def check_width(n_features: int, per_feature: int) -> None:
+    """Sparse rows can have more features than there is room to keep a few numbers for."""
+    check_memory(
+        f"a table of {n_features:,} features x {per_feature:,}",
+        8 * n_features * per_feature,
+        "drop the unused features, or hash them into fewer",
+    )
 
 
 def check_rows(name: str, rows: object, n_features: int) -> int:

@@ -1,22 +1,33 @@
 """SMOTE and a support vector classifier in one feature space."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any, Self
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
-from .._compute import serial_blas, stage
+from .._compute import even_blocks, serial_blas, stage
 from .._compute.contract import Doubles
-from .._core.checks import check_array, check_between, check_count
+from .._core.checks import (
+    check_array,
+    check_between,
+    check_classes,
+    check_count,
+    check_memory,
+    usable_memory,
+)
 from .._core.model import Model, Seed, all_or_nothing, make_rng
 from .expansion import Expansion
 from .kernel import Kernel
 from .labels import as_labels
-from .rows import rows_for
+from .rows import between, rows_for
 from .smote import Points, oversample
 from .svm import solve_svm
+
+#: Outputs, a row by a pair of classes, that are held at a time.
+_MAX_OUTPUTS = 2**22
 
 
 class KernelSMOTESVC(ClassifierMixin, Model):
@@ -84,11 +95,18 @@ class KernelSMOTESVC(ClassifierMixin, Model):
     def fit(self, X: Any, y: Any) -> Self:
         C, tol = check_between("C", self.C, 0), check_between("tol", self.tol, 0, 2)
         cache_bytes = check_between("cache_size", self.cache_size, 0) * 2**20
+        cache_bytes = min(cache_bytes, usable_memory() / 2)
         max_iter = check_count("max_iter", self.max_iter, -1)
         rows = rows_for(self, X, reset=True)
         self.classes_, codes = np.unique(as_labels(y, rows.shape[0]), return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("y has only one class, and an SVM needs two or more")
+        check_classes(n_classes := len(self.classes_))
+        check_memory(
+            f"an SVM for each pair of {n_classes:,} classes, on {len(codes):,} rows,",
+            12 * len(codes) * n_classes * (n_classes - 1),
+            "merge the rarest classes, or use ELMClassifier",
+        )
         kernel = Kernel.of(rows, self.kernel, self.gamma, self.degree, self.coef0)
         members = [np.flatnonzero(codes == code) for code in range(len(self.classes_))]
         synthetic = self._oversample(kernel, rows, members)
@@ -140,15 +158,18 @@ class KernelSMOTESVC(ClassifierMixin, Model):
         return self._decide(rows_for(self, X, reset=False))
 
     def _decide(self, rows: Any) -> Doubles:
-        outputs = self.function_(self.function_.kernel.prepare(rows)) + self.intercept_
-        if len(self.classes_) == 2:
-            return outputs[:, 0]
-        earlier, later = (
-            np.eye(len(self.classes_))[side] for side in np.triu_indices(len(self.classes_), 1)
-        )
-        margins = outputs @ (later - earlier)
-        votes = (outputs > 0) @ later + (outputs <= 0) @ earlier
-        return votes + margins / (3 * (np.abs(margins) + 1))
+        rows, n_classes = self.function_.kernel.prepare(rows), len(self.classes_)
+        if n_classes == 2:
+            return self.function_(rows)[:, 0] + self.intercept_
+        identity = sp.eye_array(n_classes, format="csr")
+        earlier, later = (identity[side] for side in np.triu_indices(n_classes, 1))
+        scores = np.empty((rows.shape[0], n_classes))
+        for start, stop in pairwise(even_blocks(len(scores), _MAX_OUTPUTS // len(self.intercept_))):
+            outputs = self.function_(between(rows, start, stop)) + self.intercept_
+            margins = outputs @ (later - earlier)
+            votes = (outputs > 0) @ later + (outputs <= 0) @ earlier
+            scores[start:stop] = votes + margins / (3 * (np.abs(margins) + 1))
+        return scores
 
     def predict(self, X: Any) -> NDArray[Any]:
         return self._choose(self.decision_function(X))

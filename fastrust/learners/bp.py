@@ -11,7 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from .._compute.contract import Doubles
-from .._core.checks import check_sample_weight
+from .._core.checks import check_classes, check_memory, check_sample_weight
+from .._core.matrices import later_rows
 from .._core.model import Model, Seed, all_or_nothing, make_rng
 from .nets import Nets, Training
 
@@ -62,7 +63,9 @@ class BPClassifier(ClassifierMixin, Model):
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         rows, labels = validate_data(self, X, y, dtype=np.float64, multi_output=True)
-        labels = labels.toarray() if hasattr(labels, "toarray") else labels
+        if hasattr(labels, "toarray"):
+            _check_outputs(*labels.shape)
+            labels = labels.toarray()
         check_classification_targets(labels)
         self.multilabel_ = labels.ndim == 2 and labels.shape[1] > 1
         if self.multilabel_:
@@ -71,7 +74,8 @@ class BPClassifier(ClassifierMixin, Model):
             self.classes_, targets = np.arange(labels.shape[1]), labels == 1
         else:
             self.classes_, codes = np.unique(column_or_1d(labels, warn=True), return_inverse=True)
-            n_classes = len(self.classes_)
+            check_classes(n_classes := len(self.classes_))
+            _check_outputs(len(rows), n_classes)
             targets = codes[:, None] == np.arange(n_classes == 2, n_classes)
         rows, targets, weights = _distinct(
             rows, targets, check_sample_weight(sample_weight, len(rows))
@@ -89,9 +93,7 @@ class BPClassifier(ClassifierMixin, Model):
     def decision_function(self, X: ArrayLike) -> Doubles:
         """Log-odds: of the second of two classes, or else a column for each class."""
         self._require_fitted()
-        scaled = (
-            validate_data(self, X, dtype=np.float64, reset=False) - self.offset_
-        ) / self.scale_
+        scaled = (later_rows(self, X, dtype=np.float64) - self.offset_) / self.scale_
         logits = [self.nets_.logits(scaled, column) for column in range(len(self.nets_.errors))]
         return logits[0] if len(logits) < len(self.classes_) else np.stack(logits, axis=1)
 
@@ -113,6 +115,11 @@ class BPClassifier(ClassifierMixin, Model):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def _check_outputs(n_rows: int, n_outputs: int) -> None:
+    what = f"training {n_outputs:,} nets on {n_rows:,} rows"
+    check_memory(what, 32 * n_rows * n_outputs, "use fewer rows or fewer classes")
 
 
 def _distinct(

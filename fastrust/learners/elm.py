@@ -16,10 +16,12 @@ from .._core.checks import (
     check_array,
     check_between,
     check_choice,
+    check_classes,
     check_count,
     check_memory,
     check_sample_weight,
 )
+from .._core.matrices import in_fitted_order, is_empty_batch, later_rows
 from .._core.model import Model, Seed, all_or_nothing, make_rng
 from .hidden_layer import HiddenLayer
 
@@ -37,15 +39,19 @@ class _ELM(Model):
     #: The output weights, the last row being the intercept.
     beta_: Doubles
 
-    def _start(self, X: Floats, weights: Doubles, n_sums: int = 1) -> None:
+    def _check_size(self, n_features: int, n_classes: int = 1, n_targets: int = 0) -> None:
         n_hidden = check_count("n_hidden", self.n_hidden)
         check_memory(
-            f"an ELM of {n_hidden:,} units", 8 * (n_sums + 4) * n_hidden**2, "lower n_hidden"
+            f"an ELM of {n_features:,} x {n_hidden:,} x {n_targets or n_classes:,} units",
+            8 * (n_classes + 4) * (n_hidden + n_targets) ** 2 + 16 * n_features * n_hidden,
+            "lower n_hidden, or have fewer features or outputs",
         )
+
+    def _start(self, X: Floats, weights: Doubles) -> None:
         if not weights.any():
             raise ValueError("every sample weight is zero")
         self.layer_ = HiddenLayer(
-            X, weights, n_hidden, self.standardize, make_rng(self.random_state)
+            X, weights, int(self.n_hidden), self.standardize, make_rng(self.random_state)
         )
         self.rounding_ = 0.0
 
@@ -62,7 +68,7 @@ class _ELM(Model):
 
     def _outputs(self, X: ArrayLike) -> Doubles:
         self._require_fitted()
-        return self.layer_.outputs(validate_data(self, X, dtype=_FLOATS, reset=False), self.beta_)
+        return self.layer_.outputs(later_rows(self, X, dtype=_FLOATS), self.beta_)
 
     def _check_state(self) -> None:
         if hasattr(self, "layer_"):
@@ -117,6 +123,9 @@ class ELMClassifier(ClassifierMixin, _ELM):
         sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Learn one more batch. A class may first appear in any batch."""
+        if is_empty_batch(X, y):
+            return self
+        X = in_fitted_order(self, X)
         return self._learn(X, y, sample_weight, classes, fresh=not self.__sklearn_is_fitted__())
 
     @all_or_nothing
@@ -129,8 +138,10 @@ class ELMClassifier(ClassifierMixin, _ELM):
             labels for labels in (listed, None if fresh else self.classes_) if labels is not None
         ]
         classes = unique_labels(y, *known)
+        check_classes(len(classes))
+        self._check_size(X.shape[1], len(classes))
         if fresh:
-            self._start(X, weights, len(classes))
+            self._start(X, weights)
         self._note_rounding(X)
 
         # A Gram matrix per class lets the class weights be settled after the rows have gone.
@@ -199,6 +210,9 @@ class ELMRegressor(RegressorMixin, _ELM):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Learn one more batch."""
+        if is_empty_batch(X, y):
+            return self
+        X = in_fitted_order(self, X)
         return self._learn(X, y, sample_weight, fresh=not self.__sklearn_is_fitted__())
 
     @all_or_nothing
@@ -209,6 +223,7 @@ class ELMRegressor(RegressorMixin, _ELM):
         )
         weights = check_sample_weight(sample_weight, len(y))
         targets = np.asarray(y, np.float64).reshape(len(y), -1)
+        self._check_size(X.shape[1], n_targets=targets.shape[1])
         if fresh:
             self._start(X, weights)
             self.flat_output_ = y.ndim == 1

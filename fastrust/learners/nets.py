@@ -1,5 +1,6 @@
 """Training many small back-propagation nets together."""
 
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._compute import Scratch, even_blocks, kernels, run_blocks, serial_blas
 from .._compute.contract import Doubles, Singles
-from .._core.checks import check_between, check_count
+from .._core.checks import check_between, check_count, check_memory
 from .._core.saved import Saved
 
 _ROW_TILE, _UNIT_TILE, _CHUNK_ROWS = 12, 16, 96  # as in csrc/links/backprop.hpp
@@ -24,13 +25,15 @@ class Training(NamedTuple):
     tol: float
 
     def checked(self) -> Self:
-        for name in ("n_hidden", "max_iter", "n_starts"):
-            check_count(name, getattr(self, name))
+        n_hidden, max_iter, n_starts = (
+            check_count(name, getattr(self, name)) for name in ("n_hidden", "max_iter", "n_starts")
+        )
+        check_memory(f"a schedule of {max_iter:,} steps", 32 * max_iter, "lower max_iter")
         for name in ("positive_weight", "learning_rate"):
             check_between(name, getattr(self, name), 0)
         if self.tol != 0:
             check_between("tol", self.tol, 0)
-        return self
+        return self._replace(n_hidden=n_hidden, max_iter=max_iter, n_starts=n_starts)
 
 
 class Nets(Saved):
@@ -49,14 +52,21 @@ class Nets(Saved):
         training: Training,
         rng: np.random.Generator,
     ) -> None:
-        (n_rows, n_inputs), n_hidden = x.shape, training.checked().n_hidden
+        training = training.checked()
+        (n_rows, n_inputs), n_hidden, n_nets = x.shape, training.n_hidden, targets.shape[1]
         inputs = np.zeros((n_rows + -n_rows % _ROW_TILE, n_inputs + 1), np.float32)
         inputs[:n_rows, :-1], inputs[:, -1] = x, 1
         units = n_hidden + -n_hidden % _UNIT_TILE
+        check_memory(
+            f"training {n_nets:,} x {training.n_starts:,} nets of {n_inputs:,} inputs and "
+            f"{n_hidden:,} units",
+            units * ((n_inputs + 2) * (28 * training.n_starts + 12 * n_nets) + 4 * _CHUNK_ROWS),
+            "use fewer hidden units, starts or targets",
+        )
         step = max(_MAX_PARAMETERS // (training.n_starts * (n_inputs + 2) * units), 1)
         batches = [
             _train(inputs, targets[:, first : first + step].T, row_weights, units, training, rng)
-            for first in range(0, targets.shape[1], step)
+            for first in range(0, n_nets, step)
         ]
         parameters, self.errors, self.n_iterations = map(np.concatenate, zip(*batches, strict=True))
         if not np.isfinite(parameters).all():
@@ -68,8 +78,11 @@ class Nets(Saved):
     @serial_blas()
     def logits(self, x: NDArray[np.floating], column: int) -> Doubles:
         weights = self.hidden_weights[column].astype(np.float64) / 2
-        hidden = np.tanh(x @ weights[:-1] + weights[-1])
-        return hidden @ self.output_weights[column] + self.output_biases[column]
+        logits = np.empty(len(x))
+        for start, stop in pairwise(even_blocks(len(x), _MAX_PARAMETERS // weights.shape[1])):
+            hidden = np.tanh(x[start:stop] @ weights[:-1] + weights[-1])
+            logits[start:stop] = hidden @ self.output_weights[column] + self.output_biases[column]
+        return logits
 
 
 def _train(
@@ -97,9 +110,8 @@ def _train(
     errors, stopped_at = np.full(n_nets, np.inf), np.full(n_nets, -1, np.int64)
 
     steps = np.arange(1, training.max_iter + 1)
-    rates = (
-        training.learning_rate * np.sqrt(1 - 0.999**steps) / (1 - 0.9**steps)
-    )  # Adam's debiasing
+    debiased = training.learning_rate * np.sqrt(1 - 0.999**steps) / (1 - 0.9**steps)  # as Adam's
+    rates = debiased.astype(np.float32)
     per_block = max(int(_PRODUCTS_PER_BLOCK / (len(inputs) * (n_inputs + 8) * units)), 1)
     for first in range(0, training.max_iter + 1, per_block):
         run_blocks(
@@ -109,11 +121,11 @@ def _train(
             targets,
             weights,
             live,
-            int(n_starts),
-            rates.astype(np.float32),
+            n_starts,
+            rates,
             float(training.tol),
             first,
-            min(first + per_block, int(training.max_iter) + 1),
+            min(first + per_block, training.max_iter + 1),
             Scratch(_CHUNK_ROWS * units + parameters.shape[1] + _UNIT_TILE, np.float32),
             parameters,
             means,

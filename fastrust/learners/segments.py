@@ -9,7 +9,8 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, validate_data
 
 from .._compute.contract import Counts, Doubles
-from .._core.checks import check_count
+from .._core.checks import check_count, check_indices, check_memory
+from .._core.matrices import later_rows
 from .._core.model import Model, all_or_nothing
 
 MAX_BITS = 53
@@ -29,7 +30,7 @@ def segment_lengths(n_bits: int, n_segments: int) -> Counts:
 
 def fitting_segments(n_bits: int, wanted: int) -> int:
     """The first count from `wanted` whose segments each fit in a float; at most `n_bits`."""
-    counts = range(min(wanted, n_bits), n_bits + 1)
+    counts = range(max(min(wanted, n_bits), n_bits // MAX_BITS), n_bits + 1)
     return next(count for count in counts if segment_lengths(n_bits, count).max() <= MAX_BITS)
 
 
@@ -58,6 +59,7 @@ class SegmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
     @all_or_nothing
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         n_bits = validate_data(self, X, accept_sparse="csr").shape[1]
+        check_memory(f"a code of {n_bits:,} bits", 48 * n_bits, "drop the unused features")
         n_segments = min(check_count("n_segments", self.n_segments), n_bits)
         self.lengths_ = segment_lengths(n_bits, n_segments)
         if self.lengths_.max() > MAX_BITS:
@@ -70,8 +72,11 @@ class SegmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
 
     def transform(self, X: ArrayLike) -> Doubles:
         self._require_fitted()
-        bits = (
-            sp.csr_array(validate_data(self, X, accept_sparse="csr", reset=False), copy=True) != 0
+        bits = sp.csr_array(later_rows(self, X, accept_sparse="csr"), copy=True) != 0
+        check_memory(
+            f"a table of {bits.shape[0]:,} x {len(self.lengths_):,} codes",
+            16 * bits.shape[0] * len(self.lengths_),
+            "pass fewer rows at a time",
         )
         segments, powers = self._places()
         values = sp.csr_array((2.0**powers, (np.arange(len(powers)), segments)))
@@ -101,6 +106,10 @@ class SegmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
     @property
     def _n_features_out(self) -> int:
         return len(self.lengths_)
+
+    def _check_state(self) -> None:
+        if hasattr(self, "lengths_"):
+            check_indices("the segments' lengths", self.lengths_, MAX_BITS + 1, 1)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

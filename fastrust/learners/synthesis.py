@@ -11,7 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from .._compute.contract import Doubles
-from .._core.checks import check_between
+from .._core.checks import check_between, check_classes
+from .._core.matrices import in_fitted_order, later_rows
 from .._core.model import Model, Seed, all_or_nothing, make_rng, seeded_clone
 from .bp import BPClassifier
 
@@ -114,6 +115,7 @@ class ModelSynthesisClassifier(ClassifierMixin, Model):
         check_classification_targets(labels)
         rows = X if hasattr(X, "iloc") else rows  # a member may choose columns by name
         self.classes_, counts = np.unique(labels, return_counts=True)
+        check_classes(len(self.classes_))
         rng = make_rng(self.random_state)
         members = [seeded_clone(member, int(rng.integers(2**31))) for member in self._members()]
         held_out = validation_rows(labels, self.validation_share, rng)
@@ -131,8 +133,10 @@ class ModelSynthesisClassifier(ClassifierMixin, Model):
 
     def predict_proba(self, X: ArrayLike) -> Doubles:
         self._require_fitted()
-        rows = validate_data(self, X, reset=False, **self._input_checks())
-        rows = X if hasattr(X, "iloc") else rows
+        rows = later_rows(self, X, **self._input_checks())
+        if not rows.shape[0]:  # which a foreign member would refuse
+            return np.empty((0, len(self.classes_)))
+        rows = in_fitted_order(self, X) if hasattr(X, "iloc") else rows
         outputs = [
             member.predict_proba(rows)
             if hasattr(member, "predict_proba")

@@ -10,7 +10,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from .._compute.contract import Doubles
-from .._core.checks import check_count
+from .._core.checks import check_classes, check_count
+from .._core.matrices import later_rows
 from .._core.model import Model, Seed, all_or_nothing, make_rng, seeded_clone
 from .elm import ELMClassifier
 
@@ -50,6 +51,7 @@ class TriTrainingClassifier(ClassifierMixin, Model):
         rows, labels = validate_data(self, X, y)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
+        check_classes(len(self.classes_))
         rng = make_rng(self.random_state)
         # A bootstrap within each class, so that none goes missing.
         groups = [np.flatnonzero(codes == code) for code in range(len(self.classes_))]
@@ -57,13 +59,14 @@ class TriTrainingClassifier(ClassifierMixin, Model):
         self.estimators_ = [self._learn(rows[at], codes[at], rng) for at in bootstraps]
         self.n_rounds_ = 0
         if unlabeled is not None and np.shape(unlabeled)[0]:
-            self._teach(rows, codes, validate_data(self, unlabeled, reset=False), rng)
+            self._teach(rows, codes, later_rows(self, unlabeled), rng)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Doubles:
         """Each class's share of the three votes."""
         self._require_fitted()
-        votes = self._votes(validate_data(self, X, reset=False))
+        rows = later_rows(self, X)
+        votes = self._votes(rows) if len(rows) else np.empty((3, 0))
         return (votes[:, :, None] == np.arange(len(self.classes_))).mean(axis=0)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:

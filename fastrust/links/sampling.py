@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._compute.contract import Ids
+from .._core.checks import check_memory
 from ..graph import Graph
 from ..graph.view import View
 
@@ -36,6 +37,9 @@ class NonLinks:
         n_wanted = min(n_wanted, self.size)
         n_cells = len(self.sources) * len(self.targets)
         n_drawn = int(1.1 * n_wanted * n_cells / self.size) + 100
+        check_memory(
+            f"drawing {n_wanted:,} non-links", 48 * min(n_drawn, n_cells), "lower non_links"
+        )
         while True:  # at the latest, a draw of every cell ends it
             cells = rng.choice(n_cells, min(n_drawn, n_cells), replace=False)
             rows, columns = np.divmod(cells, len(self.targets))

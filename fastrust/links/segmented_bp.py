@@ -13,7 +13,7 @@ from scipy.special import expit, log_expit, logit, logsumexp
 
 from .._compute import stage
 from .._compute.contract import Doubles, Ids
-from .._core.checks import check_array, check_count, check_indices
+from .._core.checks import check_array, check_count, check_indices, check_memory
 from .._core.ids import IdColumn
 from .._core.model import Seed, all_or_nothing, make_rng
 from ..graph.graph import as_graph
@@ -107,6 +107,13 @@ class SegmentedBP(LinkModel):
             raise ValueError("a node can be only one of known, target and validation")
 
         self.settings_ = self._settled(len(self.known_))
+        n_rows = graph.n_nodes if len(checked) else len(self.known_)
+        n_columns = max(len(self.targets_), len(checked))
+        check_memory(
+            f"a block of {n_rows:,} x {n_columns:,} links under {len(self.settings_)} settings",
+            n_rows * n_columns * (16 + 8 * len(self.settings_)),
+            "choose fewer known nodes or targets, or use LinkPredictor",
+        )
         inputs = self._inputs[self.known_]
         self.encoders_ = [SegmentEncoder(k).fit(inputs) for k, _, _ in self.settings_]
         if len(checked):

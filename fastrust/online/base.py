@@ -16,7 +16,8 @@ from sklearn.base import ClassifierMixin
 
 from .._compute import serial_blas, stage
 from .._compute.contract import Counts, Doubles
-from .._core.checks import check_array, check_indices
+from .._core.checks import check_array, check_classes, check_indices
+from .._core.matrices import check_scores, is_empty_batch
 from .._core.model import Model, all_or_nothing
 from ..kernel_space.labels import as_labels
 from ..kernel_space.rows import Rows, between, rows_for
@@ -91,7 +92,7 @@ class StreamModel(ClassifierMixin, Model):
     def fit(self, X: Any, y: Any, sources: Iterable[tuple[Any, Any]] | None = ()) -> Self:
         """Forget everything, earlier sources too; learn `sources`, then the rows in their order."""
         self._reset(() if sources is None else sources)
-        self._stream(X, y, None, min_rows=1)
+        self._stream(X, y, None)
         self._finish()
         return self
 
@@ -131,7 +132,7 @@ class StreamModel(ClassifierMixin, Model):
     @serial_blas()
     def _class_scores(self, X: Any) -> Doubles:
         self._require_fitted()
-        return self._by_class(self._scores(rows_for(self, X, reset=False, min_rows=0)))
+        return self._by_class(self._scores(rows_for(self, X, reset=False)))
 
     def _by_class(self, scores: Doubles) -> Doubles:
         n_slots = len(self.slot_classes_)
@@ -155,6 +156,8 @@ class StreamModel(ClassifierMixin, Model):
                 codes = self._codes(as_labels(source[1], rows.shape[0]))
             except ValueError as error:
                 raise ValueError(f"source {number}: {error}") from error
+            if not len(codes):
+                raise ValueError(f"source {number} has no rows")
             for code in np.setdiff1d(codes, self.slot_classes_):
                 self._give_slot(code)
             domains.append(Domain(rows, self._slots(codes)))
@@ -166,19 +169,20 @@ class StreamModel(ClassifierMixin, Model):
     def _continue(self, X: Any, y: Any, classes: Any) -> Doubles:
         if self.__sklearn_is_fitted__():
             self._check_settings()
-        elif np.shape(X)[:1] == (0,) and not len(y):
+        elif is_empty_batch(X, y):
             return np.empty((0, 0))
         else:
             self._reset(())
-        return self._stream(X, y, classes, min_rows=0)
+        return self._stream(X, y, classes)
 
-    def _stream(self, X: Any, y: Any, classes: Any, min_rows: int) -> Doubles:
+    def _stream(self, X: Any, y: Any, classes: Any) -> Doubles:
         is_first = not hasattr(self, "n_features_in_")
-        rows = rows_for(self, X, reset=is_first, min_rows=min_rows)
+        rows = rows_for(self, X, reset=is_first)
         labels = as_labels(y, rows.shape[0])
         if classes is not None:
             self._codes(as_labels(classes))
         codes = self._codes(labels)
+        check_scores(len(codes), len(self.classes_))
         if is_first:
             self._start([], rows)
         unseen = np.flatnonzero(self._slots(codes) < 0)
@@ -215,6 +219,7 @@ class StreamModel(ClassifierMixin, Model):
             )
         if not set(distinct.tolist()) <= set(known.tolist()):
             self.classes_ = np.union1d(known, distinct)
+            check_classes(len(self.classes_))
             self.slot_classes_ = np.searchsorted(self.classes_, known[self.slot_classes_])
         return np.searchsorted(self.classes_, distinct)[places]
 

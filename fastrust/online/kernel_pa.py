@@ -7,7 +7,7 @@ from .._core.checks import check_between, check_count
 from .._core.model import Seed, make_rng
 from ..kernel_space.expansion import Expansion
 from ..kernel_space.kernel import Kernel
-from ..kernel_space.rows import Rows, stacked
+from ..kernel_space.rows import Rows, check_width, stacked
 from .base import Domain, StreamModel, by_slot, n_outputs
 from .passive_aggressive import learn_rows
 
@@ -88,6 +88,8 @@ class KernelPA(StreamModel):
         return by_slot(self.function_(self.function_.kernel.prepare(rows)))
 
     def _add_slot(self) -> None:
+        if self.function_.support is None:  # the later classes too, so as to refuse at once
+            check_width(self.n_features_in_, 3 * n_outputs(len(self.classes_)))
         if len(self.slot_classes_) > 2:
             coefs = self.function_.coefs
             coefs = np.hstack([-coefs, coefs]) if coefs.shape[1] == 1 else coefs

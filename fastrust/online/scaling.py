@@ -5,7 +5,7 @@ import scipy.sparse as sp
 
 from .._compute.contract import Doubles
 from .._core.saved import Saved
-from ..kernel_space.rows import Rows, as_dense, as_sparse, squared_norms
+from ..kernel_space.rows import Rows, as_dense, as_sparse, check_width, squared_norms
 
 _FARTHEST = 1e6
 #: A word is damped once it is this many times as heavy as the average word.
@@ -33,6 +33,7 @@ class TextScaler(Saved):
     """
 
     def __init__(self, rows: Rows) -> None:
+        check_width(rows.shape[1], 4)
         self.factors = np.ones(rows.shape[1])
         unit = self(rows)
         if heft := np.square(unit.data).sum():

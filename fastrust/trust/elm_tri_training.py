@@ -7,7 +7,7 @@ import numpy as np
 
 from .._compute import stage
 from .._compute.contract import Doubles, Ids
-from .._core.checks import check_count
+from .._core.checks import check_count, check_memory
 from .._core.model import Seed, all_or_nothing, make_rng
 from ..graph.graph import as_graph
 from ..learners.elm import ELMClassifier
@@ -78,7 +78,12 @@ class ELMTriTraining(TrustModel):
         if isinstance(source, ELMTriTraining):
             source._require_fitted()
             return source.voters_
-        x, trusts = signed_sample(source_graph(source), _N_VOTERS * self.n_samples, rng)
+        x, trusts = signed_sample(source_graph(source), _N_VOTERS * int(self.n_samples), rng)
+        check_memory(
+            f"drawing {self.n_samples:,} edges for each voter",
+            8 * int(self.n_samples) * (x.shape[1] + 2 * _N_VOTERS),
+            "lower n_samples",
+        )
         bootstraps = rng.integers(len(x), size=(_N_VOTERS, self.n_samples))
         return [self._learn(x[rows], trusts[rows], rng) for rows in bootstraps]
 

@@ -1,0 +1,40 @@
+"""A user's matrix of features, as every model on matrices reads it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import validate_data
+
+from .checks import check_memory
+
+
+def in_fitted_order(model: Any, X: Any) -> Any:
+    """A DataFrame's columns match those that `model` was fitted on by name, not by position."""
+    return in_order(list(getattr(model, "feature_names_in_", ())), X)
+
+
+def in_order(names: list[Any], X: Any) -> Any:
+    """X, its columns put in this order if it is a DataFrame of just these."""
+    if isinstance(X, pd.DataFrame) and list(X.columns) != names and set(X.columns) == set(names):
+        return X[names]
+    return X
+
+
+def later_rows(model: Any, X: Any, **checks: Any) -> Any:
+    """Rows for a fitted model, of which there may be none."""
+    if isinstance(X, list) and not X:
+        return np.empty((0, model.n_features_in_))
+    X = in_fitted_order(model, X)
+    rows = validate_data(model, X, reset=False, ensure_min_samples=0, **checks)
+    check_scores(rows.shape[0], len(getattr(model, "classes_", ())))
+    return rows
+
+
+def check_scores(n_rows: int, n_classes: int) -> None:
+    what = f"scoring {n_rows:,} rows for {n_classes:,} classes"
+    check_memory(what, 24 * n_rows * n_classes, "pass fewer rows at a time")
+
+
+def is_empty_batch(X: Any, y: Any) -> bool:
+    return y is not None and np.shape(y)[:1] == (0,) and np.shape(X)[:1] == (0,)
