@@ -46,6 +46,11 @@ def _load(backend: str | None, isa: str | None) -> _Backend:
     return _Backend("cpp", isa, import_module(f"{native.__name__}.{isa}"))
 
 
+def chosen_backend() -> str | None:
+    """The back end that `config_context` asked for, if any."""
+    return _choice.get().backend
+
+
 def _current() -> _Backend:
     choice = _choice.get()
     return _load(choice.backend, choice.isa)

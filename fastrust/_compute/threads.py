@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .backend import _choice, config_context, n_threads
+from .backend import chosen_backend, config_context, n_threads
+from .blas import serial_blas
 
 
 class Scratch(NamedTuple):
@@ -93,7 +94,7 @@ def sum_blocks(work: Callable[..., Any], bounds: Sequence[int], *args: Any) -> A
 
 def as_worker_task(work: Callable[..., Any]) -> Callable[..., Any]:
     """`work` for another scheduler, which brings its own threads. The back end goes with it."""
-    return partial(_on_one_thread, _choice.get().backend, work)
+    return partial(_on_one_thread, chosen_backend(), work)
 
 
 def _on_one_thread(backend: str | None, work: Callable[..., Any], *args: Any) -> Any:
@@ -130,7 +131,8 @@ def _drive(
 
     def worker() -> None:
         try:
-            with config_context(n_threads=1):  # nested calls run inline
+            # Nested calls run inline, and some BLAS limits bind only the thread that sets them.
+            with config_context(n_threads=1), serial_blas():
                 claim_blocks()
         except BaseException as failure:
             failures.append(failure)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from .checks import check_memory
+from .checks import check_csr, check_memory
 from .files import PathLike, atomic_write
 from .saved import SAVED_CLASSES, Saved
 
@@ -172,17 +172,18 @@ def _decode(node: Any, entries: _Entries) -> Any:
             return entries.array(body)
         case "csr":
             matrix = sp.csr_array(tuple(body[:3]), shape=body[3])
-            matrix.check_format(full_check=True)
+            check_csr(matrix)
             return matrix
         case "generator":
             generator = np.random.Generator(np.random.PCG64())
             generator.bit_generator.state = body
             return generator
         case "random_state":
-            if not 0 <= body[2] <= len(body[1]):  # NumPy reads at this position unchecked
-                raise ValueError("a random state is out of range")
             legacy = np.random.RandomState()
             legacy.set_state(body)
+            state = legacy.get_state(legacy=False)["state"]
+            if not 0 <= state["pos"] <= len(state["key"]):  # NumPy reads there unchecked
+                raise ValueError("a random state is out of range")
             return legacy
     raise ValueError(f"unknown tag {tag!r}")
 

@@ -88,6 +88,12 @@ def check_indices(name: str, indices: NDArray[Any], stop: int, start: int = 0) -
         raise ValueError(f"{name} holds an index out of range")
 
 
+def check_csr(matrix: Any) -> None:
+    matrix.check_format(full_check=True)
+    if (matrix.indptr[1:] < matrix.indptr[:-1]).any():  # SciPy skips this if the last offset is 0
+        raise ValueError("a sparse matrix's row offsets are out of order")
+
+
 def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.float64]:
     if sample_weight is None:
         return np.ones(n_rows)

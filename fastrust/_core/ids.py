@@ -33,7 +33,8 @@ class IdColumn(NamedTuple):
         """From a Series, an array or any iterable. A blank id raises, naming its row."""
         from_file = bool(getattr(column, "attrs", {}).get(FROM_FILE))
         if isinstance(column, np.ndarray | pd.Series | pd.Index):
-            nullable = not isinstance(column.dtype, np.dtype)
+            is_dated = column.dtype.kind in "Mm" and not isinstance(column, np.ndarray)
+            nullable = is_dated or not isinstance(column.dtype, np.dtype)
             values = column.to_numpy(object) if nullable else np.asarray(column)  # type: ignore[union-attr]
         else:
             values = np.fromiter(column, object)

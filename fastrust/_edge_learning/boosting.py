@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -118,11 +118,23 @@ def grow(
 
     # OpenMP's workers end with the thread that started them. Were that the caller's thread, a
     # child forked later would wait for ever on workers that it does not have.
-    with stage("growing trees", growth.n_trees) as advance, ThreadPoolExecutor(1) as own_thread:
+    # An executor would refuse the work once the main thread has returned.
+    trees: Future[Any] = Future()
+
+    def report() -> None:
         try:
-            return Forest.from_lightgbm(examples.names, own_thread.submit(train).result())
+            trees.set_result(train())
+        except BaseException as failure:
+            trees.set_exception(failure)
+
+    with stage("growing trees", growth.n_trees) as advance:
+        own_thread = threading.Thread(target=report)
+        own_thread.start()
+        try:
+            return Forest.from_lightgbm(examples.names, trees.result())
         finally:
             cancelled.set()
+            own_thread.join()
 
 
 def _import_lightgbm() -> ModuleType:

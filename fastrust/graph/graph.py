@@ -17,6 +17,7 @@ from .._core.saved import Saved
 from .._core.tables import ColumnChoice
 from .adjacency import Adjacency
 from .edge_list import EDGE_ROLES, EdgeList, as_edge_list
+from .nodes import Nodes
 
 MAX_EDGES = 2**30 - 1
 
@@ -182,6 +183,10 @@ class Graph(Saved):
         for column in (self.weights, self.times):
             if column is not None:
                 check_array("a column of edges", column, np.float64, (self.n_edges,))
+        if not isinstance(self.index, Nodes):
+            raise ValueError("the nodes have the wrong type")
+        if len(latest_rows(self.sources, self.targets, self.n_nodes)) < self.n_edges:
+            raise ValueError("an edge is repeated")
 
 
 def as_graph(graph: Any) -> Graph:

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from sklearn.utils.validation import check_array, validate_data
 
 from .._compute.contract import Counts, Doubles, Floats, Ids
-from .._core.checks import check_memory
+from .._core.checks import check_csr, check_memory
 from .._core.matrices import in_order, later_rows
 
 #: A C-ordered float32 or float64 array, or a float64 CSR array without repeats.
@@ -54,7 +54,7 @@ def _unshared(X: Any) -> Any:
         return X
     X = X.tocsr()
     rows = sp.csr_array((X.data.astype(np.float64, copy=False), X.indices, X.indptr), X.shape)
-    rows.check_format(full_check=True)
+    check_csr(rows)
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()

@@ -73,6 +73,7 @@ class _ELM(Model):
     def _check_state(self) -> None:
         if hasattr(self, "layer_"):
             check_array("beta", self.beta_, np.float64, (self.layer_.n_hidden + 1, None))
+            check_array("the centre", self.layer_.center, np.float64, (int(self.n_features_in_),))
 
 
 class ELMClassifier(ClassifierMixin, _ELM):

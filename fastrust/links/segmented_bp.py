@@ -192,7 +192,7 @@ class SegmentedBP(LinkModel):
             training = Training(
                 n_hidden, weight, self.learning_rate, self.max_iter, self.n_starts, self.tol
             )
-            codes = encoder.transform(self._inputs[rows])
+            codes = np.asarray(encoder.transform(self._inputs[rows]))
             nets.append(Nets(codes, links, np.ones(len(rows)), training, rng))
             advance()
         return nets
@@ -205,7 +205,7 @@ class SegmentedBP(LinkModel):
         distinct, rows = np.unique(sources, return_inverse=True)
         bits, groups = self._inputs[distinct], pd.Series(places).groupby(places).indices
         for out, encoder, net in zip(logits, self.encoders_, nets, strict=True):
-            codes = encoder.transform(bits)
+            codes = np.asarray(encoder.transform(bits))  # scikit-learn may be set to return tables
             for place, pairs in groups.items():
                 out[pairs] = net.logits(codes[rows[pairs]], place)
         return logits

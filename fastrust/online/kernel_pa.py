@@ -96,4 +96,6 @@ class KernelPA(StreamModel):
             self.function_ = self.function_.with_coefs(np.pad(coefs, ((0, 0), (0, 1))))
 
     def _check_parts(self) -> None:
+        if not isinstance(self.function_, Expansion):
+            raise ValueError("the function has the wrong type")
         self.function_.check_shape(self.n_features_in_, n_outputs(len(self.slot_classes_)))
