@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
@@ -11,6 +12,19 @@ from numpy.typing import NDArray
 from .tables import row_name
 
 EMPTY_WORDS = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>"]
+#: The key in `DataFrame.attrs` of the mark that settles 1,000 and 1.000: ".", "," or UNSURE.
+#: Without it a lone point is a decimal point.
+DECIMAL, UNSURE = "fastrust_decimal", "?"
+_MAX_CELL = 400
+_NUMBER_WITH = {
+    mark: rf"[+-]?(?:[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+|\d*)(?:[{mark}]\d*)?(?:e[+-]?\d+)?"
+    for mark, other in (".,", ",.")
+}
+_GROUPED = r"[+-]?[1-9]\d{0,2}(?:[.,' ]\d{3})+(?:[.,]\d+)?"
+AS_ASCII = {at + 0xFEE0: at for at in range(0x21, 0x7F)} | str.maketrans(
+    "\N{MINUS SIGN}\xa0\u202f\u2009\u2019", "-   '"
+)
+_TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _DAY_AND_MONTH = re.compile(r"\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b")
 
 
@@ -27,7 +41,7 @@ def as_numbers(column: pd.Series, what: str, allow_empty: bool = False) -> NDArr
     else:
         numbers = _parse_numbers(column, what)
     if (infinite := np.isinf(numbers)).any():
-        _refuse(column, infinite, what, "is not finite")
+        refuse(column, infinite, what, "is not finite")
     if not allow_empty and (empty := np.isnan(numbers)).any():
         raise ValueError(f"{row_name(column, int(empty.argmax()))}: the {what} is missing")
     return numbers
@@ -37,43 +51,84 @@ def _spellings(column: pd.Series) -> tuple[NDArray[np.intp], pd.Series]:
     """Each distinct cell as trimmed text, NaN if empty, and every row's place among them."""
     codes, distinct = pd.factorize(column.astype(str).fillna(""))
     text = pd.Series(distinct, dtype=object).str.strip()
+    text = text.mask(text.str.len() > _MAX_CELL, "...")  # no value, and slow to match
     return codes, text.mask(text.str.lower().isin(EMPTY_WORDS))
 
 
 def _parse_numbers(column: pd.Series, what: str) -> NDArray[np.float64]:
     codes, text = _spellings(column)
     present = text.notna().to_numpy()
-    text = text.fillna("nan").str.lower().str.replace("\N{MINUS SIGN}", "-")
-    text = text.replace({"true": "1", "false": "0"})
-    if (commas := text.str.contains(",").to_numpy(bool)).any():
-        grouped = text[commas].str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all()
-        if grouped or text.str.contains(".", regex=False).any():
-            problem = "may have a decimal comma or a thousands separator: write it plainly"
-            _refuse(column, commas[codes], what, problem)
-        text = text.str.replace(",", ".")
+    decimal = column.attrs.get(DECIMAL)
     numbers = pd.to_numeric(text, errors="coerce").to_numpy(np.float64)
+    if decimal in (",", UNSURE) or (present & np.isnan(numbers)).any():
+        text = _undressed(text.fillna("0"))
+        mark = _decimal_mark(column, codes, text, what)
+        text = text.str.replace("." if mark == "," else ",", "").str.replace(",", ".")
+        numbers = pd.to_numeric(text.where(present), errors="coerce").to_numpy(np.float64)
     if (unread := present & np.isnan(numbers)).any():
-        _refuse(column, unread[codes], what, "is not a number")
+        refuse(column, unread[codes], what, "is not a number")
     return numbers[codes]
 
 
+def _undressed(text: pd.Series) -> pd.Series:
+    """Without the column's one currency, an accountant's minus, or spaces between thousands."""
+    dressed = ~text.str.fullmatch(r"[+-]?[0-9.,]+").to_numpy(bool)
+    if not dressed.any():
+        return text
+    cells = text[dressed].str.translate(AS_ASCII).str.lower().replace(_TRUTHS)
+    if sign := re.search("[$€£¥₹]", "".join(cells)):
+        cells = cells.str.replace(rf"^([+(-]?)[{sign[0]}] ?| ?[{sign[0]}]$", r"\1", regex=True)
+    cells = cells.str.replace(r"^\((.+)\)$|^(.+)-$", r"-\1\2", regex=True)
+    cells = cells.mask(cells.str.fullmatch(_GROUPED), cells.str.replace("[ ']", "", regex=True))
+    return text.mask(dressed, cells)
+
+
+def _decimal_mark(column: pd.Series, codes: NDArray[np.intp], text: pd.Series, what: str) -> str:
+    """The mark under which every cell is a number. The other one then groups thousands."""
+    point, comma = (text.str.fullmatch(_NUMBER_WITH[mark]).to_numpy(bool) for mark in ".,")
+    if (neither := ~point & ~comma & ~text.str.fullmatch("[+-]?inf(inity)?").to_numpy(bool)).any():
+        refuse(column, neither[codes], what, "is not a number")
+    if (comma & ~point).any() and (point & ~comma).any():
+        refuse(column, ~point[codes], what, "has another decimal mark than other rows")
+    if (point != comma).any():
+        return "." if (point & ~comma).any() else ","
+    decimal = column.attrs.get(DECIMAL)
+    if decimal in (".", ","):
+        return decimal
+    if (open_to_both := text.str.contains("[.,]" if decimal else ",").to_numpy(bool)).any():
+        problem = (
+            "may have a decimal mark or a thousands separator: read it with decimal= (--decimal)"
+        )
+        refuse(column, open_to_both[codes], what, problem)
+    return "."
+
+
 def as_times(
-    column: pd.Series, dayfirst: bool | None = None, allow_empty: bool = False
+    column: pd.Series,
+    dayfirst: bool | None = None,
+    allow_empty: bool = False,
+    convert: Callable[[NDArray[np.float64]], NDArray[np.float64]] = np.asarray,
 ) -> NDArray[np.float64]:
-    """Numbers as they are; dates as seconds since 1970, in UTC unless they name a zone.
+    """Numbers through `convert`; dates as seconds since 1970, in UTC unless they name a zone.
 
     >>> as_times(pd.Series(["2 Jan 1970", "1970-01-01 00:01"])).tolist()
     [86400.0, 60.0]
     """
+    if column.dtype.kind in "iuf":
+        return convert(as_numbers(column, "time", allow_empty))
     if column.dtype.kind != "M":
-        sample = _spellings(column.dropna().iloc[:100])[1].dropna()
-        if sample.str.fullmatch(r"[+-]?\d*[.,]?\d*([eE][+-]?\d+)?").all():
-            return as_numbers(column, "time", allow_empty)
+        sample = _spellings(column.dropna().iloc[:100])[1].dropna().str.translate(AS_ASCII)
+        if sample.str.fullmatch(rf"[+-]?\d*[.,]?\d*(?:[eE][+-]?\d+)?|{_GROUPED}").all():
+            return convert(as_numbers(column, "time", allow_empty))
     dates = (
         pd.to_datetime(column, utc=True) if column.dtype.kind == "M" else _dates(column, dayfirst)
     )
+    return as_numbers(pd.Series(as_seconds(dates), column.index), "time", allow_empty)
+
+
+def as_seconds(dates: pd.Series) -> NDArray[np.float64]:
     seconds = (dates - pd.Timestamp(0, unit="s", tz="UTC")) / pd.Timedelta(seconds=1)
-    return as_numbers(seconds, "time", allow_empty)
+    return seconds.to_numpy(np.float64, na_value=np.nan)
 
 
 def _dates(column: pd.Series, dayfirst: bool | None) -> pd.Series:
@@ -100,7 +155,7 @@ def _dates(column: pd.Series, dayfirst: bool | None) -> pd.Series:
                 )
             dates[rows] = parsed.dt.as_unit("us")
     if (unread := (dates.isna() & text.notna()).to_numpy()).any():
-        _refuse(column, unread[codes], "time", "is not a date")
+        refuse(column, unread[codes], "time", "is not a date")
     return dates.take(codes).set_axis(column.index)
 
 
@@ -114,14 +169,15 @@ def _settle_order(
         differ = np.abs(first - second) > 0
         if not dayfirst and not (second > 12).any() and differ.any():
             problem = "may be day or month first: read it with dayfirst= (--dayfirst, --monthfirst)"
-            _refuse(column, differ[codes], "date", problem)
+            refuse(column, differ[codes], "date", problem)
     # pandas would quietly swap day and month in a row that fits only the other order.
     if (misfit := (second if dayfirst else first) > 12).any():
-        _refuse(column, misfit[codes], "date", f"is not {'day' if dayfirst else 'month'} first")
+        refuse(column, misfit[codes], "date", f"is not {'day' if dayfirst else 'month'} first")
     return dayfirst
 
 
-def _refuse(column: pd.Series, bad: NDArray[Any], what: str, problem: str) -> NoReturn:
+def refuse(column: pd.Series, bad: NDArray[Any], what: str, problem: str) -> NoReturn:
+    """Raise for the first row that is `bad`, naming it and its cell."""
     position = int(bad.argmax())
     value = str(column.iloc[position])[:60]
     raise ValueError(f"{row_name(column, position)}: the {what} {value!r} {problem}")

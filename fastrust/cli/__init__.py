@@ -1,5 +1,6 @@
 """The `fastrust` command. Modules here import the library inside functions, so --help is quick."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ from .app import app
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake is one line and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # as in a file, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         return app(arguments, prog_name="fastrust", standalone_mode=False) or 0
     except (KeyboardInterrupt, typer.Abort):

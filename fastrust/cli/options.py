@@ -56,7 +56,7 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @dataclass(frozen=True)
-class TableOptions:
+class LayoutOptions:
     columns: Annotated[
         str | None,
         Option(
@@ -68,9 +68,6 @@ class TableOptions:
     sep: Annotated[str | None, Option(help="The separator, if it is not found.")] = None
     header: Annotated[
         bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
-    ] = None
-    dayfirst: Annotated[
-        bool | None, Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.")
     ] = None
 
     def for_reader(self, *roles: str) -> dict[str, Any]:
@@ -84,7 +81,64 @@ class TableOptions:
             if name
         }
         sep = "\t" if self.sep in (r"\t", "tab") else self.sep
-        return {**chosen, "sep": sep, "header": self.header, "dayfirst": self.dayfirst}
+        return {**chosen, "sep": sep, "header": self.header}
+
+    def read_ids(self, users: Path | None, items: Path | None) -> list[Any]:
+        """The lists that are given. --columns names the column of each, in that order."""
+        from ..io.table import read_ids
+
+        layout = self.for_reader("user", "item")
+        columns = {what: layout.pop(what, None) or None for what in ("user", "item")}
+        return [
+            path and read_ids(path, what, columns[what], **layout)
+            for what, path in (("user", users), ("item", items))
+        ]
+
+
+@dataclass(frozen=True)
+class TableOptions(LayoutOptions):
+    decimal: Annotated[
+        str | None, Option(metavar=".|,", help="The decimal mark, to settle 1,000 and 1.000.")
+    ] = None
+    dayfirst: Annotated[
+        bool | None, Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.")
+    ] = None
+    time_unit: Annotated[
+        str | None,
+        Option(
+            metavar="UNIT",
+            help="What a time that is a number counts: spreadsheet (days), ms, us or ns since "
+            "1970, or number to keep it as it is.",
+        ),
+    ] = None
+
+    @property
+    def spelling(self) -> dict[str, Any]:
+        """How values are written. These hold for a command's other files too."""
+        return {"decimal": self.decimal, "dayfirst": self.dayfirst, "time_unit": self.time_unit}
+
+    def for_reader(self, *roles: str) -> dict[str, Any]:
+        return super().for_reader(*roles) | self.spelling
+
+
+@dataclass(frozen=True)
+class RowOptions(TableOptions):
+    label: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="A stream's labels. Default: label, class, target, y or the last.",
+        ),
+    ] = None
+    ignore: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="A stream's column that is no feature. May be repeated."),
+    ] = None
+
+    def for_stream(self) -> dict[str, Any]:
+        layout = self.for_reader("label") | {"ignore": self.ignore or ()}
+        del layout["dayfirst"], layout["time_unit"]
+        return layout | ({"label": self.label} if self.label else {})
 
 
 @dataclass(frozen=True)
@@ -108,7 +162,7 @@ class GraphOptions(TableOptions):
 
     def build(self, kind: Callable[..., Any], edges: Any, path: Path) -> Any:
         """A `Graph` or `Events` of what `read_edges` read from `path`."""
-        from ..io.table import naming_file
+        from ..io.source import naming_file
 
         with naming_file(path):
             return kind(edges, self.directed, self.bipartite, self.threshold)
@@ -146,6 +200,14 @@ def make_models(names: Sequence[str] | None, choices: Sequence[str]) -> Mapping[
     """The models named, or the first choice, which is the recommended one."""
     models = [make_model(name, choices) for name in names or choices[:1]]
     return {type(model).__name__: model for model in models}
+
+
+def check_table_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
+    from ..io.output import check_table_name
+
+    check_output(output, inputs)
+    if output:
+        check_table_name(output)
 
 
 def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:

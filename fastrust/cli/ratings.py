@@ -132,7 +132,7 @@ def _read(
     with stage("reading"):
         options = reading.for_reader("user", "item", "rating", "time")
         stars = fastrust.read_ratings(ratings, remembered=remembered, **options)
-        shared = {"remembered": stars.attrs[FILE_COLUMNS], "dayfirst": reading.dayfirst}
+        shared = {"remembered": stars.attrs[FILE_COLUMNS], **reading.spelling}
         return stars, {
             f"{kind}s": read_feedback_file(path, kind, **shared)
             for kind, path in (("like", likes), ("click", clicks))

@@ -11,10 +11,12 @@ import fastrust
 
 from .display import print_facts, progress_bars
 from .options import (
+    LayoutOptions,
     ModelFile,
+    RowOptions,
     TableFile,
-    TableOptions,
     check_output,
+    check_table_output,
     command_group,
     with_option_groups,
 )
@@ -30,15 +32,15 @@ Input = Annotated[Path, Argument(metavar="INPUT")]
 def predict(
     model_file: SavedModel,
     rows: Input,
-    reading: TableOptions,
+    reading: RowOptions,
     output: TableFile = None,
     explain: Annotated[bool, Option("--explain", help="Add the reasons for each score.")] = False,
 ) -> None:
     """Score the pairs or rows in a file."""
     from ..io.output import write_table
 
-    check_output(output, [model_file, rows])
-    model, serve = _load(model_file, "predict")
+    check_table_output(output, [model_file, rows])
+    model, serve = _load(model_file, "predict", reading)
     if explain and not hasattr(model, "explain"):
         raise ValueError(f"{type(model).__name__} cannot explain its scores")
     with progress_bars():
@@ -47,23 +49,25 @@ def predict(
 
 
 @app.command()
+@with_option_groups
 def recommend(
     model_file: SavedModel,
+    reading: LayoutOptions,
     k: Annotated[int, Option("-k", min=1, help="How many for each user or node.")] = 10,
     users: Annotated[Path | None, Option(help="A list of ids to serve; default all.")] = None,
     items: Annotated[Path | None, Option(help="A list of ids that may be recommended.")] = None,
     output: TableFile = None,
 ) -> None:
-    """List the best items for users, or the likeliest missing links of nodes."""
-    from ..io.output import write_table
-    from ..io.table import read_ids
+    """List the best items for users, or the likeliest missing links of nodes.
 
-    check_output(output, [model_file, users, items])
+    --columns USER,ITEM, --sep and --header describe the two lists.
+    """
+    from ..io.output import write_table
+
+    check_table_output(output, [model_file, users, items])
     model, serve = _load(model_file, "recommend")
     with progress_bars():
-        table = serve(
-            model, k, users and read_ids(users, "user"), items and read_ids(items, "item")
-        )
+        table = serve(model, k, *reading.read_ids(users, items))
     write_table(table, output)
 
 
@@ -73,13 +77,13 @@ def update(
     model_file: SavedModel,
     rows: Input,
     output: ModelFile,
-    reading: TableOptions,
+    reading: RowOptions,
     likes: Annotated[Path | None, Option(help="New likes, for a rating model.")] = None,
     clicks: Annotated[Path | None, Option(help="New clicks, for a rating model.")] = None,
 ) -> None:
     """Add new data to a saved model, without a refit, and save the result."""
     check_output(output, [model_file, rows, likes, clicks])
-    model, serve = _load(model_file, "update")
+    model, serve = _load(model_file, "update", reading)
     extra = {"likes": likes, "clicks": clicks} if likes or clicks else {}
     if extra and model.job != "ratings":
         raise ValueError("only a rating model takes --likes and --clicks")
@@ -89,10 +93,14 @@ def update(
     print_facts(facts | {"saved": f"{type(model).__name__} to {output}"})
 
 
-def _load(path: Path, command: str) -> tuple[Any, Callable[..., Any]]:
+def _load(
+    path: Path, command: str, reading: RowOptions | None = None
+) -> tuple[Any, Callable[..., Any]]:
     model = fastrust.load(path)
     job = getattr(model, "job", None)
     serve = job and getattr(import_module(f".{job}", __package__), command, None)
     if not serve:
         raise ValueError(f"{path}: `fastrust {command}` does not serve a {type(model).__name__}")
+    if reading and (reading.label or reading.ignore) and job != "stream":
+        raise ValueError("only a stream model takes --label and --ignore")
     return model, serve

@@ -10,8 +10,8 @@ from .display import print_facts, progress_bars, run_evaluation
 from .options import (
     ModelFile,
     ReportOptions,
+    RowOptions,
     SeedOption,
-    TableOptions,
     check_output,
     command_group,
     make_model,
@@ -27,11 +27,7 @@ Target = Annotated[Path, Argument(help="Rows of features and a label: a table or
 
 
 @dataclass(frozen=True)
-class StreamOptions(TableOptions):
-    label: Annotated[
-        str | None,
-        Option(metavar="COLUMN", help="Default: label, class, target or y, or else the last."),
-    ] = None
+class StreamOptions(RowOptions):
     sources: Annotated[
         list[Path] | None,
         Option("--source", help="Labelled rows of a related domain. May be repeated."),
@@ -42,11 +38,10 @@ class StreamOptions(TableOptions):
         from ..evaluation.facts import column_facts
         from ..io.streams import read_domains
 
-        layout = _layout(self) | ({"label": self.label} if self.label else {})
-        first, *others = read_domains([target, *(self.sources or ())], **layout)
+        first, *others = read_domains([target, *(self.sources or ())], **self.for_stream())
         about = {
             "columns": {} if first.label is None else column_facts({"label": first.label}),
-            "ignored_columns": [] if first.ids is None else list(first.ids.columns),
+            "ignored_columns": list(map(str, first.ignored)),
         }
         return first[:2], [other[:2] for other in others], about
 
@@ -94,7 +89,7 @@ def fit(
     print_facts(about | stream_facts(X, y, sources) | saved)
 
 
-def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any:
+def predict(model: Any, path: Path, reading: RowOptions, explain: bool) -> Any:
     """`fastrust predict` for a stream model."""
     import pandas as pd
 
@@ -110,7 +105,7 @@ def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any
     return pd.concat([rows.ids, pd.DataFrame(table)], axis=1)
 
 
-def update(model: Any, path: Path, reading: TableOptions) -> dict[str, Any]:
+def update(model: Any, path: Path, reading: RowOptions) -> dict[str, Any]:
     """`fastrust update` for a stream model."""
     from ..evaluation.stream import stream_facts
 
@@ -119,15 +114,10 @@ def update(model: Any, path: Path, reading: TableOptions) -> dict[str, Any]:
     return stream_facts(X, y) | {"rows_in_all": int(model.class_counts_.sum())}
 
 
-def _layout(reading: TableOptions) -> dict[str, Any]:
-    layout = reading.for_reader("label")
-    del layout["dayfirst"]
-    return layout
-
-
-def _read_for(model: Any, path: Path, reading: TableOptions, labelled: bool) -> Any:
+def _read_for(model: Any, path: Path, reading: RowOptions, labelled: bool) -> Any:
     from ..io.streams import read_stream
 
     features = getattr(model, "feature_names_in_", model.n_features_in_)
-    layout = {"label": getattr(model, "label_column_", None)} | _layout(reading)
+    layout: dict[str, Any] = {"label": getattr(model, "label_column_", None)}
+    layout |= reading.for_stream()
     return read_stream(path, features=features, labelled=labelled, classes=model.classes_, **layout)

@@ -17,6 +17,7 @@ from .options import (
     TableFile,
     TableOptions,
     check_output,
+    check_table_output,
     command_group,
     make_model,
     make_models,
@@ -68,7 +69,11 @@ def evaluate(
 
     def read() -> list[Part]:
         table = reading.read_edges(edges)
-        protocol = {"test_share": test_share, "signs_kept": signs_kept, "sources": _read(sources)}
+        protocol = {
+            "test_share": test_share,
+            "signs_kept": signs_kept,
+            "sources": _read(sources, reading),
+        }
         snapshots = {name: x for name, x in chosen.items() if name != "TrustForecaster"}
         # The forecaster is the recommended model for time, but learns from its own signs alone.
         recommended = not model and not sources and signs_kept == 1
@@ -151,7 +156,7 @@ def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any
 
 def update(model: Any, path: Path, reading: TableOptions) -> dict[str, Any]:
     """`fastrust update` for a trust model."""
-    from ..io.table import naming_file
+    from ..io.source import naming_file
 
     if not isinstance(model, fastrust.TrustForecaster):
         raise ValueError(f"a {type(model).__name__} cannot be updated: only a TrustForecaster can")
@@ -167,7 +172,7 @@ def update(model: Any, path: Path, reading: TableOptions) -> dict[str, Any]:
 def _fit(model: Any, edges: Path, reading: GraphOptions, sources: list[Path] | None) -> Any:
     """Fit the model, and return the network that it was given."""
     if not isinstance(model, fastrust.TrustForecaster):
-        model.fit(graph := reading.read_graph(edges), sources=_read(sources))
+        model.fit(graph := reading.read_graph(edges), sources=_read(sources, reading))
         return graph
     if sources:
         raise ValueError("TrustForecaster takes no sources")
@@ -184,17 +189,19 @@ def _tabulate(
 ) -> None:
     from ..io.output import write_table
 
-    check_output(output, [edges, *(sources or ())])
+    check_table_output(output, [edges, *(sources or ())])
     with progress_bars():
         _fit(model, edges, reading, sources)
         table = getattr(model, method)()
     write_table(table, output)
 
 
-def _read(sources: list[Path] | None) -> list[Any]:
+def _read(sources: list[Path] | None, reading: TableOptions) -> list[Any]:
     from .._core.archive import is_model_file
 
     return [
-        fastrust.load(path) if is_model_file(path) else fastrust.read_graph(path)
+        fastrust.load(path)
+        if is_model_file(path)
+        else fastrust.read_graph(path, **reading.spelling)
         for path in sources or ()
     ]

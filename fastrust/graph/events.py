@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .._compute.contract import Doubles, Ids
 from .._core.checks import check_array, check_indices
+from .._core.clocks import check_same_clock
 from .._core.ids import IdColumn, id_columns
 from .._core.saved import Saved
 from .._core.tables import as_table, find_columns, row_name
@@ -134,6 +135,8 @@ class Events(Saved):
                 raise ValueError(f"the new events have no column for the {role}")
         weights = as_numbers(table[found["weight"]], "weight", allow_empty=True)
         times = as_times(table[found["time"]])
+        if self.n_edges:
+            check_same_clock(table[found["time"]], times, self.times[[0, -1]])
         met: dict[tuple[bool, Hashable], int] = {}
         sources, targets = (
             self._number(IdColumn.of(table[found[end]], end), end == "target", met)

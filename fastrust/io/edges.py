@@ -6,15 +6,17 @@ from typing import Any
 
 import pandas as pd
 
+from .._core.clocks import file_times
 from .._core.files import PathLike
 from .._core.ids import FROM_FILE, IdColumn
 from .._core.tables import ColumnChoice, find_columns
-from .._core.values import as_numbers, as_times
+from .._core.values import as_numbers
 from ..graph import Graph
 from ..graph.edge_list import DECLARED, EDGE_ROLES
 from ..graph.nodes import Nodes
 from .graph_formats import ENDS, read_graph_file
-from .table import naming_file, read_table
+from .source import naming_file
+from .table import read_table
 
 _DECLARATIONS = {
     r"%\s*sym\b|#\s*undirected graph": {"directed": False},
@@ -32,7 +34,9 @@ def read_edges(
     time: ColumnChoice = None,
     sep: str | None = None,
     header: bool | None = None,
+    decimal: str | None = None,
     dayfirst: bool | None = None,
+    time_unit: str | None = None,
     remembered: Mapping[str, Hashable] | None = None,
 ) -> pd.DataFrame:
     """A file's rows, repeats and loops included: source, target and, if present, weight and time.
@@ -41,13 +45,16 @@ def read_edges(
     plain or compressed. In those formats, edge attributes stand for columns.
 
     Columns are chosen as in `Graph`. `sep` and `header` are found from the file unless given.
-    `dayfirst` settles dates such as 01/02/2024; dates become seconds since 1970. `remembered`
+    `decimal`, "." or ",", settles numbers such as 1,000, and `dayfirst` dates such as 01/02/2024.
+    Dates become seconds since 1970. `time_unit` says what a time that is a number means:
+    "spreadsheet" days, "ms", "us" or "ns" since 1970, or a "number" to keep. `remembered`
     gives further header names to recognise, such as a fitted graph's `columns`.
     """
-    chosen = {"source": source, "target": target, "weight": weight, "time": time}
-    return _read(path, sep=sep, header=header, dayfirst=dayfirst, remembered=remembered, **chosen)[
-        0
-    ]
+    chosen: dict[str, Any] = {"source": source, "target": target, "weight": weight, "time": time}
+    layout: dict[str, Any] = {"sep": sep, "header": header, "decimal": decimal}
+    return _read(
+        path, dayfirst=dayfirst, time_unit=time_unit, remembered=remembered, **layout, **chosen
+    )[0]
 
 
 def _read(
@@ -55,7 +62,9 @@ def _read(
     *,
     sep: str | None = None,
     header: bool | None = None,
+    decimal: str | None = None,
     dayfirst: bool | None = None,
+    time_unit: str | None = None,
     remembered: Mapping[str, Hashable] | None = None,
     **chosen: ColumnChoice,
 ) -> tuple[pd.DataFrame, list[Any]]:
@@ -63,7 +72,9 @@ def _read(
     if unknown := chosen.keys() - {role.name for role in EDGE_ROLES}:
         raise TypeError(f"there is no option {unknown.pop()!r} for reading edges")
     with naming_file(path):
-        frame, columns, declared = _read_rows(path, chosen, remembered, sep, header)
+        frame, columns, declared = _read_rows(
+            path, chosen, remembered, sep=sep, header=header, decimal=decimal
+        )
         listed = declared.pop("nodes", [])  # pandas would copy them with every column taken
         edges = pd.DataFrame()
         for end in ("source", "target"):
@@ -72,7 +83,7 @@ def _read(
         if "weight" in columns:
             edges["weight"] = as_numbers(frame[columns["weight"]], "weight", allow_empty=True)
         if "time" in columns:
-            edges["time"] = as_times(frame[columns["time"]], dayfirst, allow_empty=True)
+            edges["time"] = file_times(frame[columns["time"]], dayfirst, time_unit)
     declared["columns"] = {
         role: role if label in ENDS.values() else label for role, label in columns.items()
     }
@@ -85,8 +96,7 @@ def _read_rows(
     path: PathLike,
     chosen: Mapping[str, ColumnChoice],
     remembered: Mapping[str, Hashable] | None,
-    sep: str | None,
-    header: bool | None,
+    **layout: Any,
 ) -> tuple[pd.DataFrame, dict[str, Hashable], dict[str, Any]]:
     """Every column, the label of each role's, and what the file says of itself."""
     declared: dict[str, Any]
@@ -103,7 +113,7 @@ def _read_rows(
             declared | {"nodes": file.nodes, "is_oriented": file.is_oriented},
         )
     frame, columns, comments = read_table(
-        path, EDGE_ROLES, chosen, remembered=remembered, sep=sep, header=header, shared_ids=True
+        path, EDGE_ROLES, chosen, remembered=remembered, shared_ids=True, **layout
     )
     declared = {}
     for pattern, meaning in _DECLARATIONS.items():

@@ -12,10 +12,16 @@ WHITESPACE = r"\s+"
 #: In order of precedence: a cell may hold a later one, but hardly an earlier one.
 _SEPARATORS = ("\t", "::", ";", "|", ",", WHITESPACE)
 COMMENT = re.compile(r"^[ \t]*[#%]+(?:[ \t].*)?$", re.MULTILINE)
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}.*")
 _SPACED_NUMBERS = re.compile(r"[+-]?\d+( +[+-]?\d+){2,}")
+_DECIMAL_COMMA = re.compile(r"[+-]?[\d.]*,\d+")
+#: A number whose point cannot separate thousands.
+_SURE_POINT = re.compile(r"(?![+-]?[1-9]\d{0,2}\.\d{3}$)[+-]?\d*\.\d+([eE][+-]?\d+)?")
 _MAX_TITLE_LINES = 30
+#: This much of a line shows its separator, and this much of a cell its kind.
+_SHOWN = 4096
+MAX_COLUMNS = 100_000
 
 
 class Layout(NamedTuple):
@@ -25,6 +31,10 @@ class Layout(NamedTuple):
     #: The number of lines above the first row.
     skip: int
     comments: list[str]
+    #: Whether the file looks as if it came from where 1.000 is a thousand.
+    may_group_by_points: bool = False
+    #: The positions of the columns that surely have decimal points.
+    with_points: frozenset[int] = frozenset()
 
 
 class _Line(NamedTuple):
@@ -40,6 +50,11 @@ class _Line(NamedTuple):
         return any(map(_is_value, self.cells))
 
 
+def check_width(n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise ValueError(f"it has more than {MAX_COLUMNS:,} columns: for sparse rows use svmlight")
+
+
 def _is_value(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell) or _DATE.fullmatch(cell))
 
@@ -49,8 +64,11 @@ def _split(line: str, separator: str) -> list[str]:
         line, separator = " ".join(line.split()), " "
     elif separator == "::":
         line, separator = line.replace("::", "\t"), "\t"
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+    if '"' in line:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    else:
+        cells = line.split(separator, MAX_COLUMNS)  # csv refuses a long line as one cell
+    return [cell.strip()[:_SHOWN] for cell in cells]
 
 
 def find_layout(
@@ -66,6 +84,7 @@ def find_layout(
         raise ValueError("it has no rows")
     separator = separator or _find_separator(list(body.values()), is_name, min_columns)
     lines = [_Line(at, _split(line, separator)) for at, line in body.items()]
+    check_width(max(len(line.cells) for line in lines))
     lines = [line for line in lines if line.filled]
     if not lines:
         raise ValueError("it has no rows")
@@ -80,7 +99,9 @@ def find_layout(
     while min_columns > 1 and len(lines) > 1 and _is_title(lines[0]):
         del lines[0]
     widths = [len(line.cells) for line in lines]
-    width = max(_commonest(widths), min(max(widths), min_columns + 1))
+    width = _commonest(widths)
+    if min_columns > 1:  # most rows may lack their weight; but in a list, a comma is no new column
+        width = max(width, min(max(widths), min_columns + 1))
     commented = _split(comments[-1].lstrip("#% \t"), separator) if comments else []
     named = header is None and len(commented) == width and all(map(is_name, commented[:2]))
     layout = Layout(separator, commented if named else None, width, lines[0].number, comments)
@@ -92,7 +113,8 @@ def _commonest(counts: Sequence[int]) -> int:
 
 
 def _find_separator(lines: list[str], is_name: Callable[[str], bool], min_columns: int) -> str:
-    unquoted = [re.sub(r'"([^"]*)"', lambda text: re.sub(r"\W", "_", text[1]), x) for x in lines]
+    starts = [line[:_SHOWN] for line in lines]
+    unquoted = [re.sub(r'"([^"]*)"', lambda text: re.sub(r"\W", "_", text[1]), x) for x in starts]
 
     def merit(separator: str) -> tuple[bool, int]:
         earlier = _SEPARATORS[: _SEPARATORS.index(separator)]
@@ -118,7 +140,8 @@ def _find_header(
     usual = _commonest([line.filled for line in lines])
     for at, line in enumerate(lines[:_MAX_TITLE_LINES]):
         n_names = sum(map(is_name, line.cells))
-        if n_names >= max(min(min_columns, 2), line.filled // 4) and (at == 0 or n_names > 1):
+        stands_out = at == 0 or n_names > 1 or (usual == 1 and _follows_title(lines, at))
+        if n_names >= max(min(min_columns, 2), line.filled // 4) and stands_out:
             return at
         if line.filled >= usual and line.has_values:
             break
@@ -144,6 +167,12 @@ def _find_header(
     return at if any(map(heads_values, range(len(line.cells)))) else None
 
 
+def _follows_title(lines: list[_Line], at: int) -> bool:
+    """In a list of ids, a title is a few lines that open with several words, or end in a gap."""
+    has_gap = lines[at].number > lines[at - 1].number + 1
+    return at <= 3 and (has_gap or all(" " in line.cells[0] for line in lines[:at]))
+
+
 def _is_title(line: _Line) -> bool:
     first = line.cells[0]
     return line.filled == 1 and not line.has_values and (len(line.cells) == 1 or " " in first)
@@ -155,6 +184,14 @@ def _checked(layout: Layout, lines: list[_Line]) -> Layout:
     for line in rows:
         if any(line.cells[layout.width :]):
             raise ValueError(
-                f"line {line.number + 1} has {len(line.cells)} cells instead of {layout.width}"
+                f"line {line.number + 1} has {len(line.cells)} cells instead of {layout.width}: "
+                "quote a cell that holds the separator, or name another with sep= (--sep)"
             )
-    return layout._replace(width=max([layout.width, *(len(line.cells) for line in rows)]))
+    cells = [(at, cell) for line in rows for at, cell in enumerate(line.cells)]
+    with_points = frozenset(at for at, cell in cells if _SURE_POINT.fullmatch(cell))
+    has_commas = any(_DECIMAL_COMMA.fullmatch(cell) for _, cell in cells)
+    return layout._replace(
+        width=max([layout.width, *(len(line.cells) for line in rows)]),
+        may_group_by_points=has_commas or (layout.separator == ";" and not with_points),
+        with_points=with_points,
+    )

@@ -11,9 +11,10 @@ from typing import IO, Any
 import pandas as pd
 
 from .._core.files import PathLike, atomic_write
-from .table import format_of
+from .parquet import write_parquet
+from .source import format_of
 
-_FORMULA = re.compile(r"(?!-\d+$)\s*[=+\-@]|[\t\r]")
+FORMULA = re.compile(r"(?!-\d+$)\s*[=+\-@]|[\t\r]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -32,9 +33,8 @@ def write_table(frame: pd.DataFrame, path: PathLike | None = None) -> None:
         shown = _mapped_text(frame, printable) if sys.stdout.isatty() else _inert(frame)
         shown.to_csv(sys.stdout, index=False)
         return
+    check_table_name(path)
     suffix = Path(path).suffix.lower()
-    if suffix in (".bz2", ".xz", ".zip", ".xls", ".xlsx", ".json"):
-        raise ValueError(f"{path}: write .csv, .tsv, .jsonl or .parquet, with or without .gz")
     with (
         atomic_write(path) as raw,
         gzip.GzipFile("", "wb", 6, raw) if suffix == ".gz" else nullcontext(raw) as file,
@@ -42,9 +42,21 @@ def write_table(frame: pd.DataFrame, path: PathLike | None = None) -> None:
         _write(frame, file, format_of(path))  # type: ignore[arg-type]
 
 
+def check_table_name(path: PathLike) -> None:
+    if {Path(path).suffix.lower(), format_of(path)} & {
+        ".bz2",
+        ".xz",
+        ".zip",
+        ".xls",
+        ".xlsx",
+        ".json",
+    }:
+        raise ValueError(f"{path}: write .csv, .tsv, .jsonl or .parquet, with or without .gz")
+
+
 def _write(frame: pd.DataFrame, file: IO[bytes], form: str) -> None:
     if form == ".parquet":
-        frame.to_parquet(file, index=False)
+        write_parquet(frame, file)
     elif form in (".jsonl", ".ndjson"):
         plain = frame.astype(object).where(frame.notna(), None)
         for row in plain.itertuples(index=False, name=None):
@@ -55,7 +67,7 @@ def _write(frame: pd.DataFrame, file: IO[bytes], form: str) -> None:
 
 
 def _inert(frame: pd.DataFrame) -> pd.DataFrame:
-    return _mapped_text(frame, lambda text: f"'{text}" if _FORMULA.match(text) else text)
+    return _mapped_text(frame, lambda text: f"'{text}" if FORMULA.match(text) else text)
 
 
 def _mapped_text(frame: pd.DataFrame, change: Any) -> pd.DataFrame:

@@ -5,12 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from .._core.clocks import file_times
 from .._core.files import PathLike
 from .._core.ids import FROM_FILE, IdColumn
 from .._core.tables import ColumnChoice
-from .._core.values import as_times
 from ..ratings.inputs import FILE_COLUMNS, ROLES, id_table, values_of
-from .table import naming_file, read_table
+from .source import naming_file
+from .table import read_table
 
 
 def read_ratings(
@@ -38,26 +39,33 @@ def read_feedback_file(
     *,
     sep: str | None = None,
     header: bool | None = None,
+    decimal: str | None = None,
     dayfirst: bool | None = None,
+    time_unit: str | None = None,
     remembered: Mapping[str, Hashable] | None = None,
     **chosen: ColumnChoice,
 ) -> pd.DataFrame:
     """A file whose rows are each a "rating", a "like" or a "click", which is a bare pair.
 
-    `sep` and `header` are found from the file unless given. `dayfirst` settles dates such as
-    01/02/2024. `remembered` gives further header names, such as a fitted model's `columns_`.
+    The options are those of `read_edges`. `remembered` may be a fitted model's `columns_`.
     """
     if unknown := chosen.keys() - {role.name for role in ROLES[kind]}:
         raise TypeError(f"there is no option {min(unknown)!r} for a file of {kind}s")
     with naming_file(path):
         frame, columns, _ = read_table(
-            path, ROLES[kind], chosen, remembered=remembered, sep=sep, header=header
+            path,
+            ROLES[kind],
+            chosen,
+            remembered=remembered,
+            sep=sep,
+            header=header,
+            decimal=decimal,
         )
         ids = {end: IdColumn.of(frame[columns[end]], end).values for end in ("user", "item")}
         table = id_table(**ids)
         if kind != "click":
             table[kind] = values_of(frame, columns, kind)
         if "time" in columns:
-            table["time"] = as_times(frame[columns["time"]], dayfirst, allow_empty=True)
+            table["time"] = file_times(frame[columns["time"]], dayfirst, time_unit)
     table.attrs = {FROM_FILE: True, FILE_COLUMNS: columns}
     return table

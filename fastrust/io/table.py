@@ -1,31 +1,29 @@
 """The one table reader. Edges, pairs, ratings and streams all come through it."""
 
-import bz2
-import csv
-import gzip
 import io
-import lzma
 import re
 import warnings
-import zipfile
-import zlib
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Any, NamedTuple
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from .._core.checks import check_choice
 from .._core.files import PathLike
-from .._core.ids import FROM_FILE, PLAIN_INTEGER, IdColumn
+from .._core.ids import FROM_FILE, IdColumn
 from .._core.tables import ColumnChoice, Role, find_columns, plain_name
-from .layout import COMMENT, Layout, find_layout
+from .._core.values import DECIMAL, UNSURE
+from .id_cells import settle_ids
+from .layout import COMMENT, WHITESPACE, Layout, find_layout
+from .parquet import read_parquet
+from .source import format_of, naming_file, read_text
 
-_HEAD = re.compile(r"(?:.*\n?){1,300}")
-_WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,14})\.0+ *")
+_HEAD_LINES, _HEAD_CHARACTERS = 300, 2**19
+_MAX_PREAMBLE = 100_000
+_FENCE = re.compile(r"\A```\w*$|^```\s*\Z", re.MULTILINE)
 _TOTALS = ("total", "totals", "grandtotal", "sum")
-_PREAMBLE = re.compile(r"(?:[ \t]*(?:[#%].*)?\n)*")
+_PREAMBLE = re.compile(rf"(?:[ \t]*+(?:[#%].*)?\n){{0,{_MAX_PREAMBLE}}}")
 
 
 class Table(NamedTuple):
@@ -37,54 +35,6 @@ class Table(NamedTuple):
     comments: list[str]
 
 
-def _open_zip(path: PathLike) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
-        names = [x for x in archive.namelist() if not x.endswith("/") and "__MACOSX" not in x]
-        if len(names) != 1:
-            raise ValueError(f"it holds {len(names)} files: unpack the one to read")
-        return archive.open(names[0])
-
-
-_OPENERS: dict[str, Callable[[Any], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zip": _open_zip,
-}
-
-
-def open_bytes(path: PathLike) -> IO[bytes]:
-    """Open a file, unpacking it if its name ends in .gz, .bz2, .xz or .zip."""
-    opener = _OPENERS.get(Path(path).suffix.lower())
-    return opener(path) if opener else Path(path).open("rb")
-
-
-def format_of(path: PathLike) -> str:
-    """The suffix under any compression, in lower case.
-
-    >>> format_of("blogs.GML.gz")
-    '.gml'
-    """
-    name = Path(Path(path).name.lower())
-    return (name.with_suffix("") if name.suffix in _OPENERS else name).suffix
-
-
-@contextmanager
-def naming_file(path: PathLike) -> Iterator[None]:
-    """Make whatever is wrong with a file's contents one ValueError that names the file."""
-    try:
-        yield
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path}: it is not UTF-8 text: save it as CSV in UTF-8") from error
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        if getattr(error, "errno", None):
-            raise
-        raise ValueError(f"{path}: it cannot be unpacked: {error}") from error
-    except (ValueError, csv.Error, pd.errors.ParserWarning) as error:
-        cause = str(error).strip().removeprefix("Error tokenizing data. C error: ")
-        raise ValueError(f"{path}: {cause}") from error
-
-
 def read_table(
     path: PathLike,
     roles: Sequence[Role],
@@ -93,61 +43,101 @@ def read_table(
     remembered: Mapping[str, Hashable] | None = None,
     sep: str | None = None,
     header: bool | None = None,
+    decimal: str | None = None,
     shared_ids: bool = False,
+    names_rows: Callable[[Hashable], bool] = lambda label: False,
+    text: str | None = None,
 ) -> Table:
     """Read a delimited or Parquet file and find its roles' columns. Call it under `naming_file`.
 
     Ids keep their spelling: a column becomes integers only if all of it is plain integers, and
     with `shared_ids` only if all the id columns are. Other columns are left for `as_numbers` and
-    `as_times`.
+    `as_times`, but those whose label `names_rows` are read as ids too. `text` is the file's, if
+    the caller has read it already.
     """
+    if decimal is not None:
+        check_choice("decimal", decimal, (".", ","))
+    if format_of(path) in (".json", ".jsonl", ".ndjson", ".xls", ".xlsx", ".ods"):
+        raise ValueError(f"{format_of(path)} files are not read: save it as CSV or Parquet")
+    comments = []
     if format_of(path) == ".parquet":
-        frame = pd.read_parquet(path).reset_index(drop=True)
+        frame = read_parquet(path)
         columns = find_columns(frame.columns, roles, chosen, remembered)
-        table = Table(frame, columns, [])
+        for role, label in columns.items():
+            if not all(map(pd.api.types.is_scalar, frame[label].iloc[:100])):
+                raise ValueError(f"the {role}'s column {label!r} holds lists or records")
     else:
-        with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as file:
-            text = file.read()
+        text = read_text(path) if text is None else text
+        if text.startswith("```"):  # copied from Markdown
+            text = _FENCE.sub("", text)
         given = [*(chosen or {}).values(), *(remembered or {}).values()]
         layout = _layout(text, roles, given, sep, header)
-        labels = _labels(layout)
+        labels, comments = _labels(layout), layout.comments
         columns = find_columns(list(labels.values()), roles, chosen, remembered)
         ids = [columns[role.name] for role in roles if role.is_id]
-        frame = _parse(text, layout, labels, ids)
-        for group in [ids] if shared_ids else [[label] for label in ids]:
-            _settle_ids(frame, group)
-        table = Table(frame, columns, layout.comments)
-    if table.frame.empty:
+        names = list(filter(names_rows, labels.values()))
+        decimal = decimal or (UNSURE if layout.may_group_by_points else None)
+        frame = _parse(text, layout, labels, {*ids, *names}, decimal)
+        is_usual = all(role.matches([columns[role.name]]) for role in roles if role.is_id)
+        groups = [ids] if shared_ids else [[label] for label in ids]
+        frame = _with_ids(frame, groups, ids if is_usual and len(ids) > 1 else [])
+        for label in names:
+            settle_ids(frame, [label], only_plain=True)
+    if frame.empty:
         raise ValueError("it has no rows")
-    table.frame.attrs[FROM_FILE] = True
-    return table
+    frame.attrs = {FROM_FILE: True, DECIMAL: decimal}
+    return Table(frame, columns, comments)
 
 
-def read_ids(path: PathLike, what: str) -> pd.Series:
+def read_ids(path: PathLike, what: str, column: ColumnChoice = None, **layout: Any) -> pd.Series:
     """A list of ids, such as users or items: one to a line, or a table's column of that name."""
     aliases = {"user": "user customer source", "item": "item movie product target"}[what]
+    role = Role(what, (aliases, "id node"), is_id=True)
     with naming_file(path):
-        frame, columns, _ = read_table(path, [Role(what, (aliases, "id node"), is_id=True)])
+        frame, columns, _ = read_table(path, [role], {what: column}, **layout)
         IdColumn.of(frame[columns[what]], what)  # refuses a blank while its line is known
     return frame[columns[what]]
+
+
+def _with_ids(
+    frame: pd.DataFrame, groups: list[list[Hashable]], header: list[Hashable]
+) -> pd.DataFrame:
+    """Settle each group of id columns. A row that repeats `header`, as joined files do, goes."""
+    settled = frame.copy(deep=False)
+    spellings = [settle_ids(settled, group) for group in groups]
+    if header and header[0] in spellings[0]:
+        repeats = settled[header].eq(header).all(axis=1)
+        if repeats.any():
+            return _with_ids(frame[~repeats], groups, [])
+    return settled
 
 
 def _layout(
     text: str, roles: Sequence[Role], given: list[Any], sep: str | None, header: bool | None
 ) -> Layout:
-    if "\0" in text:
-        raise ValueError("it is not UTF-8 text: save it as CSV in UTF-8")
+    if sep is not None and len(sep) != 1 and sep not in ("", "::", WHITESPACE):
+        raise ValueError(f"the separator must be one character or ::, not {sep!r}")
     names = {plain_name(x) for x in given if isinstance(x, str) and not x.isdecimal()} - {""}
 
     def is_name(cell: str) -> bool:
         return plain_name(cell) in names or any(role.matches([cell]) for role in roles)
 
-    preamble = _PREAMBLE.match(text)
-    head = _HEAD.match(text, preamble.end() if preamble else 0)
-    lines = text[: head.end() if head else 0].split("\n")
+    lines = _head(text)
     if hint := re.fullmatch(r"sep=(.)", lines[0]):  # a spreadsheet's note of its separator
         sep, lines[0] = sep or hint[1], ""
     return find_layout(lines, is_name, max(sum(role.is_id for role in roles), 1), sep, header)
+
+
+def _head(text: str) -> list[str]:
+    """Any opening comments, then enough lines to show the layout: fewer if they are long."""
+    start = stop = preamble.end() if (preamble := _PREAMBLE.match(text)) else 0
+    if text.count("\n", 0, start) == _MAX_PREAMBLE:
+        raise ValueError(f"it has no rows in its first {_MAX_PREAMBLE:,} lines")
+    for n_lines in range(_HEAD_LINES):
+        if n_lines > 4 and stop - start > _HEAD_CHARACTERS:
+            break
+        stop = text.find("\n", stop) + 1 or len(text)
+    return text[:stop].split("\n")
 
 
 def _labels(layout: Layout) -> dict[int, Hashable]:
@@ -160,7 +150,7 @@ def _labels(layout: Layout) -> dict[int, Hashable]:
 
 
 def _parse(
-    text: str, layout: Layout, labels: dict[int, Hashable], ids: list[Hashable]
+    text: str, layout: Layout, labels: dict[int, Hashable], ids: set[Hashable], decimal: str | None
 ) -> pd.DataFrame:
     start = 0
     for _ in range(layout.skip):
@@ -171,27 +161,49 @@ def _parse(
     separator = layout.separator
     if separator == "::":
         rows, separator = rows.replace("::", "\t"), "\t"
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-        warnings.simplefilter("error", pd.errors.ParserWarning)
-        frame = pd.read_csv(
-            io.BytesIO(b"\n" * layout.skip + rows.encode()),  # pandas then counts lines as we do
-            skiprows=layout.skip,
-            sep=separator,
-            names=range(layout.width),
-            index_col=False,
-            dtype={at: object for at, label in labels.items() if label in ids},
-            keep_default_na=False,
-            na_values=[""],
-            skipinitialspace=True,
-            skip_blank_lines=False,
+    if layout.width > 50 and layout.width * rows.count("\n") > max(10**7, 10 * len(rows)):
+        raise ValueError(
+            f"most of its lines have far fewer cells than its {layout.width:,} columns"
         )
+    content = b"\n" * layout.skip + rows.encode()  # pandas then counts lines as we do
+    as_text = {at for at, label in labels.items() if label in ids}
+    frame = _read_csv(content, separator, layout, as_text)
+    if decimal in (",", UNSURE) and (
+        doubtful := {
+            at
+            for at in labels.keys() - as_text - layout.with_points
+            if frame[at].dtype.kind == "f"
+            or pd.api.types.infer_dtype(frame[at]).startswith("mixed")
+            if frame[at].notna().any()
+        }
+    ):  # pandas has taken 1.000 for one
+        frame = _read_csv(content, separator, layout, as_text | doubtful)
     frame.index = pd.RangeIndex(layout.skip + 1, layout.skip + 1 + len(frame), name="line")
     if frame[frame.columns[-1]].hasnans:
         frame = frame.dropna(how="all")
     if _ends_in_total(frame):
         frame = frame.iloc[:-1]
     return frame[list(labels)].rename(columns=labels)
+
+
+def _read_csv(
+    content: bytes, separator: str, layout: Layout, as_text: Collection[int]
+) -> pd.DataFrame:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        warnings.simplefilter("error", pd.errors.ParserWarning)
+        return pd.read_csv(
+            io.BytesIO(content),
+            skiprows=layout.skip,
+            sep=separator,
+            names=range(layout.width),
+            index_col=False,
+            dtype=dict.fromkeys(as_text, object),
+            keep_default_na=False,
+            na_values=[""],
+            skipinitialspace=True,
+            skip_blank_lines=False,
+        )
 
 
 def _ends_in_total(frame: pd.DataFrame) -> bool:
@@ -201,22 +213,3 @@ def _ends_in_total(frame: pd.DataFrame) -> bool:
     numbers = frame.replace(",", ".", regex=True).apply(pd.to_numeric, errors="coerce")
     above = numbers.iloc[:-1]
     return bool(np.isclose(above.sum(min_count=1), numbers.iloc[-1]).any())
-
-
-def _settle_ids(frame: pd.DataFrame, labels: list[Hashable]) -> None:
-    """Trim the ids, and make them integers if nothing is lost. Blank ones stay blank."""
-    if not labels or frame.empty:
-        return
-    for label in labels:  # a column that passed through floats has .0 after every id
-        column = frame[label]
-        if all(_WHOLE_FLOAT.fullmatch(str(text)) for text in column.to_numpy()):
-            frame[label] = column.str.partition(".")[0].astype(object)
-    codes, distinct = pd.factorize(np.concatenate([frame[label].to_numpy() for label in labels]))
-    spellings = [text.strip() for text in distinct]
-    if codes.size and codes.min() >= 0 and all(map(PLAIN_INTEGER.fullmatch, spellings)):
-        numbers = list(map(int, spellings))
-        ids = np.array(numbers, np.int64 if max(map(abs, numbers)) < 2**63 else object)
-    else:
-        ids = np.array([*spellings, ""], object)
-    for label, part in zip(labels, np.split(codes, len(labels)), strict=True):
-        frame[label] = pd.Series(ids[part], frame.index, ids.dtype)

@@ -37,17 +37,11 @@ FORMS = {
     "title without header": "My network\n1,2,0.5\n2,3,-1\n3,1,2\n",
     "empty rows": "\n\nfrom,to,sign\n\n1,2,0.5\n,,\n2,3,-1\n  \n3,1,2\n\n",
     "trailing separator": "from,to,sign\n1,2,0.5,\n2,3,-1,\n3,1,2,\n",
+    "markdown": "```csv\nfrom,to,sign\n1,2,0.5\n2,3,-1\n3,1,2\n```\n",
+    "two files joined": "from,to,sign\n1,2,0.5\nfrom,to,sign\n2,3,-1\n3,1,2\n",
+    "savetxt": "1.000e+00 2.000e+00 5.0e-01\n2.000e+00 3.000e+00 -1\n3.000e+00 1.000e+00 2\n",
     "separator hint": "sep=;\nfrom;to;sign\n1;2;0.5\n2;3;-1\n3;1;2\n",
 }
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(content, name="edges.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return write
 
 
 def rows(edges):
