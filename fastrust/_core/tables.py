@@ -70,6 +70,14 @@ def as_table(data: Any, min_columns: int = 2) -> pd.DataFrame:
     return pd.DataFrame(rows, dtype=object)
 
 
+def stored_cells(matrix: Any) -> Any:
+    """A sparse matrix as COO, with its repeats and stored zeros, but not a BSR block's padding."""
+    cells = matrix.copy().tocoo()
+    if matrix.format == "bsr":
+        cells.eliminate_zeros()
+    return cells
+
+
 def row_name(column: Any, position: int) -> str:
     """How a message names a row: by its line if it came from a file, else counted from 0."""
     index = getattr(column, "index", None)

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from .._compute.contract import Doubles, Ids
 from .._core.ids import IdColumn
-from .._core.tables import TIME, ColumnChoice, Role, as_table, find_columns
+from .._core.tables import TIME, ColumnChoice, Role, as_table, find_columns, stored_cells
 from .._core.values import as_numbers, as_times
 from .nodes import Nodes
 
@@ -117,7 +117,7 @@ def _from_networkx(graph: Any, bipartite: bool, chosen: Mapping[str, ColumnChoic
 
 
 def _from_matrix(matrix: Any, bipartite: bool, weighted: bool) -> EdgeList:
-    entries = matrix.copy().tocoo()  # keeps a COO matrix's repeats and every stored zero
+    entries = stored_cells(matrix)
     rows, columns = ([IdColumn(np.arange(length))] for length in entries.shape)
     nodes, sources, targets = Nodes.number(
         IdColumn.of(entries.row),

@@ -54,7 +54,8 @@ class Events(Saved):
             listed.columns,
             listed.ignored,
         )
-        self.directed = (listed.directed if directed is None else directed) is not False
+        directed = listed.directed if directed is None else directed
+        self.directed = directed is None or bool(directed)
         self.threshold = settle_threshold(listed.weights, threshold)
         #: Nodes met since the index was made, as (is on the second side, id), and their numbers.
         self.newcomers: dict[tuple[bool, Hashable], int] = {}

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from .._compute.contract import Counts, Doubles, Ids
 from .._compute.grouping import group_rows, latest_rows
 from .._core.ids import IdColumn
-from .._core.tables import TIME, Role, as_table, find_columns, row_name
+from .._core.tables import TIME, Role, as_table, find_columns, row_name, stored_cells
 from .._core.values import as_numbers, as_times
 from .rows import as_csr
 
@@ -53,7 +53,7 @@ NO_IDS = IdColumn(np.empty(0, np.int64))
 def as_entries(data: Any, kind: str, remembered: Mapping[str, Hashable] | None = None) -> Entries:
     """A table, rows or a sparse matrix of a `kind` in ROLES. None has no rows."""
     if sp.issparse(data):
-        cells = data.tocoo()  # keeps a COO matrix's repeats and every stored zero
+        cells = stored_cells(data)
         data = pd.DataFrame({"user": cells.row, "item": cells.col, kind: cells.data}, copy=False)
     elif isinstance(data, np.ndarray) and data.ndim == 2 and data.shape[1] > 4:
         raise ValueError(f"an array is read as rows of {kind}s: pass a matrix as scipy.sparse")

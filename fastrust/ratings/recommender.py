@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from .._compute.contract import Ids, Singles
 from .._core.checks import check_choice, check_count
 from .._core.ids import IdColumn, id_columns
-from .._core.tables import Role, find_columns
+from .._core.tables import Role, find_columns, stored_cells
 from .base import FactorModel
 from .inputs import ITEM, USER, id_table
 from .ranking import Banned, Catalogue, Gate, top_items
@@ -130,7 +130,7 @@ class RatingModel(FactorModel):
     def _listed(self, exclude: Any) -> IdColumn | list[IdColumn]:
         """A column of items, or the two columns of pairs."""
         if sp.issparse(exclude):
-            return [IdColumn.of(codes) for codes in exclude.tocoo().coords]
+            return [IdColumn.of(codes) for codes in stored_cells(exclude).coords]
         if isinstance(exclude, dict) or (getattr(exclude, "ndim", 1) == 2 and exclude.shape[1] > 1):
             return id_columns(exclude, (USER, ITEM), self.columns_)
         column = self._ids(exclude, ITEM)

@@ -163,6 +163,14 @@ class TrustForecaster(Model):
                 signs,
             )
 
+    def __copy__(self) -> Self:
+        """`update` grows the log in place, and tallies are sized for it, so a copy gets its own."""
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__getstate__()
+        if self.__sklearn_is_fitted__():
+            twin.events_ = self.events_.head()
+        return twin
+
     def _locate(self, pairs: Any) -> tuple[Ids, Ids]:
         self._require_fitted()
         return self.events_.locate(pairs)
