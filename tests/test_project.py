@@ -19,8 +19,8 @@ LEVELS = [
     {"evaluation", "datasets"},
     {"io"},
     {"trust", "links", "online", "ratings"},
-    {"_edge_learning", "_dask"},
-    {"graph", "kernel_space", "learners"},
+    {"_edge_learning"},
+    {"_dask", "graph", "kernel_space", "learners"},
     {"_compute", "_core"},
 ]
 LEVEL = {name: level for level, names in enumerate(LEVELS) for name in names}

@@ -1,9 +1,9 @@
 """Users' ids become dense integers here, once."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import count, islice, repeat
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -74,6 +74,10 @@ def id_columns(
     return [IdColumn.of(table[label], name) for name, label in labels.items()]
 
 
+def _look_up(codes: Mapping[Hashable, int], values: NDArray[Any]) -> NDArray[np.int32]:
+    return np.fromiter(map(codes.get, values.tolist(), repeat(UNSEEN)), np.int32, len(values))
+
+
 class IdIndex(Saved):
     """Distinct ids, numbered from 0 in the order in which they were first met.
 
@@ -101,33 +105,64 @@ class IdIndex(Saved):
         cuts = np.cumsum([len(column.values) for column in columns[:-1]], dtype=np.int64)
         return cls(distinct), [part.astype(np.int32) for part in np.split(codes, cuts)]
 
-    def locate(self, column: IdColumn) -> NDArray[np.int32]:
-        """Each id's code, or UNSEEN. An id of another type than ours raises."""
-        return self._locate(self.respelled(column))
+    def locate(self, column: IdColumn, unseen: int = UNSEEN) -> NDArray[np.int32]:
+        """Each id's code, or `unseen`. An id of another type than ours raises."""
+        codes = self._locate(self.respelled(column))
+        if unseen != UNSEEN:
+            codes[codes == UNSEEN] = unseen
+        return codes
 
-    def extended(self, *columns: IdColumn) -> tuple[Self, list[NDArray[np.int32]]]:
-        """An index that also has the columns' unseen ids, after ours, and each column's codes."""
+    def number(self, *columns: IdColumn) -> tuple[NDArray[Any], list[NDArray[np.int32]]]:
+        """The columns' unseen ids, and each column's codes, in which those follow ours."""
         values = [self.respelled(column) for column in columns]
         codes = [self._locate(part) for part in values]
         unseen = [part[at == UNSEEN] for part, at in zip(values, codes, strict=True)]
         if not any(map(len, unseen)):
-            return self, codes
+            return self.ids[:0], codes
         added, new_codes = self.factorize(*map(IdColumn, unseen))
         for at, new in zip(codes, new_codes, strict=True):
             at[at == UNSEEN] = new + len(self)
-        return type(self)(np.concatenate([self.ids, _narrowed(added.ids)])), codes
+        return _narrowed(added.ids), codes
+
+    def extended(
+        self, *columns: IdColumn, append: Callable[[Any, Any], NDArray[Any]] = np.append
+    ) -> tuple[Self, list[NDArray[np.int32]]]:
+        """An index that also has the columns' unseen ids, after ours, and each column's codes.
+
+        A few more ids of the same kind are looked up beside ours, and `append` may add them to
+        our array's spare room, so that nothing as long as the index is built again.
+        """
+        added, codes = self.number(*columns)
+        if not len(added):
+            return self, codes
+        first, late = self._parts or (self, {})
+        is_alike = added.dtype == self.ids.dtype and pd.api.types.infer_dtype(added) == self._kind
+        if not is_alike or 8 * (len(late) + len(added)) > len(first):
+            return type(self)(np.concatenate([self.ids, added])), codes
+        if len(first) + len(late) > len(self):  # another index has grown from this one
+            late = dict(islice(late.items(), len(self) - len(first)))
+        late.update(zip(added.tolist(), count(len(self))))
+        index = type(self)(append(self.ids, added))
+        index._parts, index._kind = (first, late), self._kind
+        return index, codes
 
     def to_pandas(self, name: str | None = None) -> pd.Index:
         return pd.Index(self.ids, dtype=self.ids.dtype, name=name, tupleize_cols=False, copy=True)
 
     def _locate(self, values: NDArray[Any]) -> NDArray[np.int32]:
+        if self._parts:
+            first, late = self._parts
+            codes = first._locate(values)
+            unseen = np.flatnonzero(codes == UNSEEN)
+            found = _look_up(late, values[unseen])
+            codes[unseen] = np.where(found < len(self), found, UNSEEN)
+            return codes
         if values.dtype == self.ids.dtype == np.int64 and self._dense_codes is not None:
             table = self._dense_codes
             return table.take(np.minimum(values.view(np.uint64), len(table) - 1).view(np.int64))
         if self.ids.dtype == np.int64 and values.dtype == np.int64:
             return self._hashed.get_indexer(values).astype(np.int32)
-        found = map(self._codes.get, values.tolist(), repeat(UNSEEN))
-        return np.fromiter(found, np.int32, len(values))
+        return _look_up(self._codes, values)
 
     def respelled(self, column: IdColumn) -> NDArray[Any]:
         """The column's ids in our type, if a file left the type open."""
@@ -155,6 +190,11 @@ class IdIndex(Saved):
         if self._kind == "string" or (self._kind != "integer" and text in self._codes):
             return text
         return int(text) if PLAIN_INTEGER.fullmatch(text) else value
+
+    @cached_property
+    def _parts(self) -> "tuple[IdIndex, dict[Hashable, int]] | None":
+        """The index that this one grew from, and the later ids' codes, which longer ones share."""
+        return None
 
     @cached_property
     def _kind(self) -> str:

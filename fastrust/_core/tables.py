@@ -51,6 +51,8 @@ def as_table(data: Any, min_columns: int = 2) -> pd.DataFrame:
     """
     if isinstance(data, pd.DataFrame):
         return data
+    if hasattr(data, "__dask_graph__"):
+        raise TypeError("this call needs its table in memory: pass the Dask table's .compute()")
     if isinstance(data, str | bytes | PathLike):
         raise TypeError(f"expected a table or rows, not the text {data!r}: read a file first")
     if isinstance(data, np.ndarray) and (data.ndim == 2 or data.dtype.names):
@@ -72,7 +74,7 @@ def as_table(data: Any, min_columns: int = 2) -> pd.DataFrame:
 
 def stored_cells(matrix: Any) -> Any:
     """A sparse matrix as COO, with its repeats and stored zeros, but not a BSR block's padding."""
-    cells = matrix.copy().tocoo()
+    cells = matrix.copy().tocoo()  # SciPy caches flags on a matrix that it converts
     if matrix.format == "bsr":
         cells.eliminate_zeros()
     return cells

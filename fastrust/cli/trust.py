@@ -141,8 +141,9 @@ def rank(
 
 def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any:
     """`fastrust predict` for a trust model."""
+    from .._edge_learning.pairs import chances_from
     from ..io.edges import read_pairs
-    from ..trust.base import chances_from, signs_from
+    from ..trust.base import signs_from
 
     network: Any = model.events_ if isinstance(model, fastrust.TrustForecaster) else model.graph_
     pairs = read_pairs(path, network, **reading.for_reader("source", "target"))

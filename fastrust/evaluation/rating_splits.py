@@ -7,6 +7,7 @@ import pandas as pd
 
 from .._compute.grouping import latest_rows
 from .._core.checks import check_between, check_choice
+from .._core.clocks import check_same_clock
 from .._core.ids import FROM_FILE
 from .._core.tables import row_name
 from .._core.values import as_times
@@ -69,6 +70,9 @@ def split_ratings(
 
     if split == "time":
         cut = _time_cut(stars, times[0], test_share)
+        for other, at in zip(others, times[1:], strict=True):
+            if other.times is not None:
+                check_same_clock(other.times, at, np.array([times[0].min(), times[0].max()]))
         train = latest(0, times[0] < cut)
         test = latest(0, ~np.isin(keys[0], keys[0][train]))
         if not len(test):

@@ -5,6 +5,7 @@ import numpy as np
 from .._compute import Scratch, Workspace, even_blocks, kernels, run_blocks
 from .._compute.contract import Bytes, Counts, Doubles, Ids
 from .._compute.grouping import offsets_from
+from .._core.checks import check_memory
 from .adjacency import MARKED, PAIRS_PER_BLOCK, Adjacency, PairPlan, Rows, marks_for
 from .motifs import MotifTable
 
@@ -44,6 +45,7 @@ def shared_slots(rows: Rows, sources: Ids, targets: Ids, most: Counts) -> tuple[
         PairPlan.of(sources, targets, hub_is_target, len(rows.starts)),
         offsets_from(most),
     )
+    check_memory("listing the shared neighbours", 48 * offsets[-1], "ask for fewer to a pair")
     first, second = np.full((2, offsets[-1]), -1)
     rooms = offsets[plan.positions], offsets[plan.positions + 1]
     blocks = even_blocks(len(sources), PAIRS_PER_BLOCK)

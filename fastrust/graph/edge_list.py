@@ -9,6 +9,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from .._compute.contract import Doubles, Ids
+from .._core.checks import check_memory
 from .._core.ids import IdColumn
 from .._core.tables import TIME, ColumnChoice, Role, as_table, find_columns, stored_cells
 from .._core.values import as_numbers, as_times
@@ -117,6 +118,8 @@ def _from_networkx(graph: Any, bipartite: bool, chosen: Mapping[str, ColumnChoic
 
 
 def _from_matrix(matrix: Any, bipartite: bool, weighted: bool) -> EdgeList:
+    what = f"a graph of {sum(matrix.shape):,} rows and columns"
+    check_memory(what, 48 * sum(matrix.shape), "pass its edges as a table")
     entries = stored_cells(matrix)
     rows, columns = ([IdColumn(np.arange(length))] for length in entries.shape)
     nodes, sources, targets = Nodes.number(

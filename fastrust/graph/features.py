@@ -13,11 +13,9 @@ from .adjacency import ABSENT, DISTRUST, TRUST
 from .counting import count_shared, count_triangles, count_unshared_edges
 from .graph import Graph, as_graph
 from .measures import clustering_from, ratio
-from .motifs import DIRECTED, EMBEDDEDNESS, SIGNED, MotifTable
+from .motifs import SIGNED, SIGNED_TRIADS, UNSIGNED_TRIADS
 from .view import SIGN_BY_STATE, Columns, View
 
-_UNSIGNED_MOTIFS = MotifTable.of(EMBEDDEDNESS | DIRECTED)
-_SIGNED_MOTIFS = MotifTable.of(SIGNED)
 GROUPS = ("common", "clustering", "linkness", "signed")
 
 
@@ -57,7 +55,7 @@ class Describer:
 
     def common(self, sources: Ids, targets: Ids, as_edges: bool = False) -> Columns:
         """What every network has, using no signs."""
-        shared = self.view.shared(sources, targets, _UNSIGNED_MOTIFS)
+        shared = self.view.shared(sources, targets, UNSIGNED_TRIADS)
         common = shared["embeddedness"]
         return {
             **shared,
@@ -84,7 +82,7 @@ class Describer:
 
     def signed(self, sources: Ids, targets: Ids) -> Columns:
         """Signed degrees without the pair's own arc, the reverse arc's sign and the 16 triads."""
-        triads = self.view.shared(sources, targets, _SIGNED_MOTIFS)
+        triads = self.view.shared(sources, targets, SIGNED_TRIADS)
         return signed_degrees(self.view, sources, targets) | {name: triads[name] for name in SIGNED}
 
     @cached_property

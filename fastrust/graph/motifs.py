@@ -58,3 +58,7 @@ class MotifTable(NamedTuple):
         kinds = [Ties(kind >> 4 & 3, kind >> 6, kind & 3, kind >> 2 & 3) for kind in range(256)]
         table = [[motif(ties) for motif in motifs.values()] for ties in kinds]
         return cls(list(motifs), np.array(table, np.int32))
+
+
+UNSIGNED_TRIADS = MotifTable.of(EMBEDDEDNESS | DIRECTED)
+SIGNED_TRIADS = MotifTable.of(EMBEDDEDNESS | SIGNED)

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._compute.contract import Ids
-from .._core.ids import UNSEEN, IdColumn, IdIndex
+from .._core.ids import IdColumn, IdIndex
 from .._core.saved import Saved
 
 
@@ -42,11 +42,8 @@ class Nodes(Saved):
 
     def locate(self, column: IdColumn, as_target: bool = False) -> Ids:
         if as_target and self.second is not None:
-            codes = self.second.locate(column)
-            return np.where(codes == UNSEEN, len(self), codes + len(self.first)).astype(np.int32)
-        codes = self.first.locate(column)
-        codes[codes == UNSEEN] = len(self)
-        return codes
+            return self.second.locate(column, len(self.second)) + np.int32(len(self.first))
+        return self.first.locate(column, len(self))
 
     def ids(self, numbers: NDArray[Any]) -> pd.Series:
         """The ids of nodes of either side."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._compute import Scratch, Workspace, blocks_by_cost, kernels, run_blocks
 from .._compute.contract import Counts, Doubles, Ids
 from .._compute.grouping import offsets_from, run_positions
+from .._core.checks import check_memory
 from .adjacency import marks_for
 from .graph import Graph
 from .indices import PLAIN, Divisor, Index, kept, step_degrees
@@ -45,6 +46,10 @@ class Ranked(NamedTuple):
             "score": self.scores,
         }
         return pd.DataFrame(columns, copy=False)
+
+
+def check_list_size(n_rows: float) -> None:
+    check_memory("this list", 32 * n_rows, "ask for a smaller k")
 
 
 class _Lists(NamedTuple):
@@ -105,6 +110,7 @@ class Ranker:
         if len(walk.steps) == 2:
             step = walk.steps[1]
             return self._rank(sources, near, shares, step, k, index.divisor, sizes, linked_too)
+        check_list_size(len(sources) * min(k, len(self.nodes)))
         bounds = blocks_by_cost(self._entries(near, walk.steps[1]), _ENTRIES_PER_BLOCK / 4)
         first, parts = near.matrix(shares, len(self.nodes)), []
         for start, stop in pairwise(bounds):
@@ -157,6 +163,7 @@ class Ranker:
         entries = self._entries(middles, step)
         rooms = np.minimum(entries, min(k, len(self.nodes)))
         offsets = offsets_from(rooms)
+        check_list_size(offsets[-1])
         best, scores = np.full(offsets[-1], -1, np.int32), np.empty(offsets[-1])
         run_blocks(
             kernels.rank_candidates,

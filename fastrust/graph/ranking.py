@@ -11,7 +11,7 @@ from .._core.checks import check_count
 from .._core.ids import IdColumn
 from .graph import Graph, as_graph
 from .indices import find_index, kept, step_degrees
-from .ranker import Ranked, Ranker
+from .ranker import Ranked, Ranker, check_list_size
 from .walks import ANY, OUT
 
 
@@ -56,6 +56,7 @@ def first_unlinked(graph: Graph, sources: Ids, order: Ids, k: int) -> tuple[Coun
     lengths = np.minimum(
         step_degrees(graph)[OUT][sources] + np.int64(min(k, len(order)) + 1), len(order)
     )
+    check_list_size(lengths.sum())
     queries, targets = np.repeat(np.arange(len(sources)), lengths), order[run_positions(0, lengths)]
     is_new = (graph.adjacency.find_edges(sources[queries], targets) < 0) & (
         sources[queries] != targets

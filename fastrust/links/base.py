@@ -12,21 +12,19 @@ from .._compute import blocks_by_cost, stage
 from .._compute.contract import Counts, Doubles, Ids
 from .._core.checks import check_count
 from .._core.ids import IdColumn
-from .._core.model import Model
 from .._dask import by_partition
-from ..graph import Graph
-from ..graph.ranker import Ranked
+from .._edge_learning.pairs import PairModel, chances_from
+from ..graph.ranker import Ranked, check_list_size
 from ..graph.ranking import first_unlinked, locate_sources
 
 _PAIRS_PER_CHUNK = 2**18
 
 
-class LinkModel(Model):
+class LinkModel(PairModel):
     """Scores pairs of the fitted graph's ids. `pairs=None` means each of its edges."""
 
     job = "links"
     classes_ = np.array([0, 1])
-    graph_: Graph
 
     @by_partition("score")
     def decision_function(self, pairs: Any = None) -> Doubles:
@@ -36,17 +34,12 @@ class LinkModel(Model):
     @by_partition("no_link", "link")
     def predict_proba(self, pairs: Any = None) -> Doubles:
         """The probabilities of no link and of a link, a column each."""
-        return expit(self.decision_function(pairs)[:, None] * [-1, 1])
+        return chances_from(self.decision_function(pairs))
 
     @by_partition("link")
     def predict(self, pairs: Any = None) -> NDArray[np.int64]:
         """1 where a link is likelier than not, else 0."""
         return (self.decision_function(pairs) > 0).astype(np.int64)
-
-    @by_partition("known")
-    def is_known(self, pairs: Any) -> NDArray[np.bool_]:
-        """False where an end was never seen, so that the answer rests on the other end alone."""
-        return np.maximum(*self._locate(pairs)) < self.graph_.n_nodes
 
     def recommend(self, nodes: Any = None, k: int = 10, targets: Any = None) -> pd.DataFrame:
         """Each node's `k` likeliest missing links: source, target, rank and score.
@@ -62,6 +55,7 @@ class LinkModel(Model):
             pool = np.unique(graph.index.locate(IdColumn.of(targets, "target"), as_target=True))
             pool = pool[pool < graph.n_nodes]
         width = 3 * max(k, 100) if pool is None else len(pool)
+        check_list_size(len(sources) * min(k, width, graph.n_nodes))
         bounds = blocks_by_cost(np.full(len(sources), width + 1), _PAIRS_PER_CHUNK)
         parts = []
         with stage("recommending", len(bounds) - 1) as advance:
@@ -78,10 +72,6 @@ class LinkModel(Model):
                 parts.append(part.take(part.ranks() <= k))
                 advance()
         return Ranked.joined(parts).to_frame(graph, ids)
-
-    def _locate(self, pairs: Any) -> tuple[Ids, Ids]:
-        self._require_fitted()
-        return self.graph_.locate(pairs)
 
     def _score(self, sources: Ids, targets: Ids) -> Doubles:
         raise NotImplementedError

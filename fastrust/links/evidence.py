@@ -7,11 +7,10 @@ from .._compute.contract import Ids
 from ..graph import Graph
 from ..graph.features import degree_features
 from ..graph.measures import ratio
-from ..graph.motifs import DIRECTED, EMBEDDEDNESS, MotifTable
+from ..graph.motifs import UNSIGNED_TRIADS
 from ..graph.view import Columns, View
 from ..graph.walks import ANY, IN, OUT, ThreeSteps, Walk, inverse, inverse_root
 
-_MOTIFS = MotifTable.of(EMBEDDEDNESS | DIRECTED)
 _UNDIRECTED_WALKS = {
     "three_steps": Walk((ANY, ANY, ANY)),
     "three_steps_normalized": Walk((ANY, ANY, ANY), inverse_root),
@@ -56,7 +55,7 @@ class LinkEvidence:
         columns: Columns = {"source_degree": degrees[sources], "target_degree": degrees[targets]}
         product = self.degrees[OUT][sources] * self.degrees[IN][targets].astype(np.float64)
         if not self.graph.bipartite:
-            shared = view.shared(sources, targets, _MOTIFS)
+            shared = view.shared(sources, targets, UNSIGNED_TRIADS)
             columns |= shared | degree_features(view, sources, targets, shared["embeddedness"])
         if self.has_direction:
             for name, (first, second) in {

@@ -16,6 +16,7 @@ from .._compute.contract import Doubles, Ids
 from .._core.checks import check_array, check_count, check_indices, check_memory
 from .._core.ids import IdColumn
 from .._core.model import Seed, all_or_nothing, make_rng
+from .._dask import by_partition
 from ..graph.graph import as_graph
 from ..graph.ranking import by_falling_degree
 from ..graph.walks import ANY
@@ -133,6 +134,7 @@ class SegmentedBP(LinkModel):
         self.density_ = float((links.sum() + 0.5) / (links.size + 1))
         return self
 
+    @by_partition("known")
     def is_known(self, pairs: Any) -> NDArray[np.bool_]:
         """False where the source was never seen or the target has no net."""
         sources, _, places = self._oriented(*self._locate(pairs))

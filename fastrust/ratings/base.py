@@ -1,6 +1,5 @@
-"""Fitting, predicting and updating, as every rating model does them."""
+"""Fitting and predicting, as every rating model does them."""
 
-from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -15,19 +14,15 @@ from .._core.files import PathLike
 from .._core.ids import id_columns
 from .._core.model import Model, Seed, all_or_nothing, make_rng
 from .._dask import by_partition
-from .feedback import Feedback, RatingScale, other_entries, read_feedback
-from .folding import Change
-from .inputs import ITEM, USER, as_entries
+from .feedback import Feedback, RatingScale, read_feedback
+from .growth import GrowingRows
+from .inputs import ITEM, USER
 from .rows import SparseRows, predict_pairs
 from .side import Side
 from .taste import Taste
 
 if TYPE_CHECKING:
     from .remote import RemoteRatings
-
-#: The share of the ratings' variance that folding in takes to be noise.
-_NOISE = 0.7
-_FARTHEST = 1e4
 
 
 class FactorModel(Model):
@@ -53,7 +48,9 @@ class FactorModel(Model):
         self._check_size(len(users) + len(items))
         self.scale_, self.n_votes_ = feedback.scale, feedback.n_votes()
         self.n_merged_ = feedback.n_merged
-        self.history_: SparseRows | RemoteRatings = feedback.combined(self._vote_weights())
+        self.history_: SparseRows | GrowingRows | RemoteRatings = feedback.combined(
+            self._vote_weights()
+        )
         self.taste_: Taste | None = None
         user_vectors, item_vectors = self._learn(feedback, make_rng(self.random_state))
         known = self._learnt_from(feedback)
@@ -87,55 +84,11 @@ class FactorModel(Model):
         self._require_fitted()
         return self.items_.factors("item")
 
-    @all_or_nothing
-    @serial_blas()
-    def update(self, ratings: Any = None, likes: Any = None, clicks: Any = None) -> Self:
-        """Fold in new users, items and feedback, without a refit.
-
-        The batch's users move, and those of its items that arrived after `fit`. Earlier feedback
-        still counts, except that a new rating of a pair replaces the old one.
-        """
-        self._require_fitted()
-        tables = [as_entries(ratings, "rating", self.columns_)]
-        tables += other_entries(likes, clicks, self.columns_)
-        self._widen_scale(tables[0].values)
-        users, user_codes = self.users_.index.extended(*(table.users for table in tables))
-        items, item_codes = self.items_.index.extended(*(table.items for table in tables))
-        batch = Feedback.of(tables, user_codes, item_codes, (len(users), len(items)), self.scale_)
-        self.n_votes_ = self.n_votes_ + batch.n_votes()
-        change = Change.of(self._history, batch.combined(self._vote_weights()))
-        self.n_merged_ += batch.n_merged + int(np.count_nonzero(change.old_weights == 1))
-        self.users_, self.items_ = self.users_.grown(users), self.items_.grown(items)
-        self._fold_in(change)
-        self._drop_caches()
-        return self
-
     def save(self, path: PathLike) -> None:
         """Write the model, with its training pairs, to `path`. `fastrust.load` reads it back."""
         self._require_fitted()
         self.history_ = self._history
         super().save(path)
-
-    def _fold_in(self, change: Change) -> None:
-        users, items = self.users_, self.items_
-        moved, late = np.unique(change.users), np.unique(change.items)
-        late = late[late >= items.n_fitted]
-        raters = change.by_item(late, users.vectors, items.vectors)
-        items.fold_in(late, raters, users, self._noise())
-        rows = change.by_user(moved, users.vectors, items.vectors)
-        users.fold_in(moved, rows, items, self._noise())
-        self.taste_ = self._taste.updated(change.history, moved, late, raters)
-        self.history_ = change.history
-
-    def _widen_scale(self, ratings: Doubles) -> None:
-        scale = self.scale_ = copy(self.scale_)
-        if (far := np.abs(ratings - scale.mean) > _FARTHEST * scale.spread).any():
-            raise ValueError(
-                f"row {far.argmax()}: the rating {ratings[far.argmax()]:g} is far outside the "
-                f"fitted {scale.lowest:g} to {scale.highest:g}: fit again to change the scale"
-            )
-        scale.lowest = float(ratings.min(initial=scale.lowest))
-        scale.highest = float(ratings.max(initial=scale.highest))
 
     def _check_settings(self) -> None:
         check_count("n_factors", self.n_factors)
@@ -152,9 +105,6 @@ class FactorModel(Model):
         """The entries that gave their users and items a vector."""
         return self._history.informative()
 
-    def _noise(self) -> float:
-        return _NOISE
-
     def _vote_weights(self) -> Singles:
         return self.scale_.vote_weights(self.n_votes_) * self._learns_from_likes
 
@@ -167,15 +117,15 @@ class FactorModel(Model):
         return predict_pairs(self.users_.vectors, self.items_.vectors, users, items)
 
     def _scoring_part(self) -> Self:
-        part = copy(self)
-        del part.history_, part.taste_
+        part = object.__new__(type(self))
+        part.__dict__ = self.__getstate__() | {"history_": None, "taste_": None}
         return part
 
     @property
     def _history(self) -> SparseRows:
-        """After a fit on Dask, the first use brings the ratings here."""
+        """In its plain form: brought here after a fit on Dask, and packed after updates."""
         if not isinstance(self.history_, SparseRows):
-            self.history_ = self.history_.fetch()
+            self.history_ = self.history_.packed()
         return self.history_
 
     @cached_property

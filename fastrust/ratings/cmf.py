@@ -5,7 +5,6 @@ import numpy as np
 from .._compute.contract import Singles
 from .als import ALS
 from .feedback import Feedback, overlay
-from .rows import SparseRows
 
 
 class CMF(ALS):
@@ -25,8 +24,8 @@ class CMF(ALS):
         stars, signs = feedback.stars, feedback.binary()
         n_items = stars.n_columns
         both = overlay(
-            SparseRows(stars.offsets, stars.columns, stars.values, 2 * n_items),
-            SparseRows(signs.offsets, signs.columns + n_items, signs.values, 2 * n_items),
+            stars.with_columns(stars.columns, 2 * n_items),
+            signs.with_columns(signs.columns + n_items, 2 * n_items),
         )
         users, items = super()._learn(feedback._replace(stars=both), rng)
         return users, items[:n_items]

@@ -146,8 +146,7 @@ def overlay(*layers: SparseRows) -> SparseRows:
     assert merged is not None
     at, weights = merged.data - 1, NO_VALUES
     if any(len(layer.weights) for layer in filled):
-        parts = [x.weights if len(x.weights) else np.ones_like(x.values) for x in filled]
-        weights = np.concatenate(parts)[at]
+        weights = np.concatenate([layer.all_weights() for layer in filled])[at]
     values = np.concatenate([layer.values for layer in filled])[at]
     offsets, columns = merged.indptr.astype(np.int64), np.asarray(merged.indices, np.int32)
     return SparseRows(offsets, columns, values, top.n_columns, weights)

@@ -8,6 +8,7 @@ from .._core.checks import check_between, check_count
 from .._core.model import Seed
 from .feedback import Feedback
 from .folding import Change
+from .growth import Room
 from .recommender import RatingModel
 from .rows import SparseRows, predict_pairs, with_bias
 
@@ -64,7 +65,8 @@ class NLF(RatingModel):
         below = rows.matrix(predicted) @ others + self.regularization * rows.counts[:, None] * own
         own *= (rows.matrix() @ others) / np.maximum(below, 1e-20)
 
-    def _fold_in(self, change: Change) -> None:
-        super()._fold_in(change)
-        for side in (self.users_, self.items_):
-            np.maximum(side.vectors[:, :-1], 0, out=side.vectors[:, :-1])
+    def _fold_in(self, by_user: Change, by_item: Change, room: Room) -> None:
+        super()._fold_in(by_user, by_item, room)
+        for side, change in ((self.users_, by_user), (self.items_, by_item)):
+            factors = side.vectors[:, :-1]
+            room.write(factors, change.codes, np.maximum(factors[change.codes], 0))

@@ -6,11 +6,12 @@ from typing import Self
 import numpy as np
 
 from .._compute import even_blocks, run_blocks, sum_blocks
-from .._compute.contract import Doubles, Ids, Singles
+from .._compute.contract import Doubles, Singles
 from .._core.checks import check_array
 from .._core.saved import Saved
+from .folding import Change
+from .growth import Room
 from .rows import with_bias
-from .side import repeat_last
 
 _DRAWS_PER_MERGE = 5
 _BLOCK_ROWS = 1024
@@ -99,12 +100,11 @@ class RowVariances(Saved):
         #: The precision that one rating typically adds.
         self.gain = float(np.median((1 / variances - 1 / unseen) / np.maximum(counts, 1)))
 
-    def updated(self, n_rows: int, rows: Ids, weights: Singles) -> Self:
+    def updated(self, n_rows: int, change: Change, room: Room, name: str) -> Self:
         result = copy(self)
-        result.variances = repeat_last(self.variances, n_rows + 1)
-        touched, owners = np.unique(rows, return_inverse=True)
-        added = self.gain * np.maximum(np.bincount(owners, weights), 0)
-        result.variances[touched] /= 1 + added * result.variances[touched]
+        result.variances = room.grown(name, self.variances, n_rows + 1)
+        before, added = result.variances[change.codes], np.maximum(change.added_weights(), 0)
+        room.write(result.variances, change.codes, before / (1 + self.gain * added * before))
         return result
 
     def _check_state(self) -> None:

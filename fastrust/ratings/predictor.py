@@ -12,6 +12,7 @@ from .._dask import by_partition
 from .feedback import Feedback
 from .folding import Change
 from .gibbs import NoiseSampler, SideSampler, side_features
+from .growth import Room
 from .posterior import MeanProduct, RowVariances, effect_on_ratings
 from .recommender import RatingModel
 from .rows import SparseRows
@@ -111,13 +112,10 @@ class RatingPredictor(RatingModel):
     def _noise(self) -> float:
         return self.noise_
 
-    def _fold_in(self, change: Change) -> None:
-        super()._fold_in(change)
-        added, late = change.added_weights(), change.items >= self.items_.n_fitted
-        self.user_doubt_ = self.user_doubt_.updated(len(self.users_), change.users, added)
-        self.item_doubt_ = self.item_doubt_.updated(
-            len(self.items_), change.items[late], added[late]
-        )
+    def _fold_in(self, by_user: Change, by_item: Change, room: Room) -> None:
+        super()._fold_in(by_user, by_item, room)
+        self.user_doubt_ = self.user_doubt_.updated(len(self.users_), by_user, room, "user doubt")
+        self.item_doubt_ = self.item_doubt_.updated(len(self.items_), by_item, room, "item doubt")
 
     def _check_state(self) -> None:
         super()._check_state()

@@ -36,7 +36,7 @@ class Banned(NamedTuple):
     items: Ids
 
     @classmethod
-    def rows_of(cls, history: SparseRows, users: Ids) -> Self:
+    def rows_of(cls, history: SparseRows, users: np.ndarray) -> Self:
         """Each user's history. The user after the last has none."""
         ends = history.offsets[np.minimum(users + 1, len(history))]
         return cls(history.offsets[users], ends, history.columns)

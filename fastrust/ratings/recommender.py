@@ -12,17 +12,17 @@ from .._compute.contract import Ids, Singles
 from .._core.checks import check_choice, check_count
 from .._core.ids import IdColumn, id_columns
 from .._core.tables import Role, find_columns, stored_cells
-from .base import FactorModel
 from .inputs import ITEM, USER, id_table
 from .ranking import Banned, Catalogue, Gate, top_items
 from .rows import with_bias
+from .updating import UpdatableModel
 
 #: How fast the chance of a high rating rises with the prediction, per standard deviation.
 _SLOPE = 1.5
 _HIGHEST_LEVEL = 5.0  # beyond it the chances keep their ratios, until they all underflow
 
 
-class RatingModel(FactorModel):
+class RatingModel(UpdatableModel):
     """A factor model that recommends."""
 
     def recommend(
@@ -101,7 +101,8 @@ class RatingModel(FactorModel):
         self, asked: IdColumn, codes: Ids, items: Any, exclude: Any
     ) -> tuple[Banned, Ids | None]:
         """What each query may not get, as positions among the choices; None is every item."""
-        banned = Banned.rows_of(self._history, codes)
+        history, rows = self._rows_of(codes)
+        banned = Banned.rows_of(history, rows)
         if items is None and exclude is None:
             return banned, None
         n_items = len(self.items_)
@@ -109,8 +110,8 @@ class RatingModel(FactorModel):
         if items is not None:
             choices = np.setdiff1d(self.items_.locate(self._ids(items, ITEM)), np.int32(n_items))
         known = np.flatnonzero(codes < len(self.users_))
-        entries, offsets = self._history.entries_of(codes[known])
-        queries, seen = np.repeat(known, np.diff(offsets)), self._history.columns[entries]
+        entries, offsets = history.entries_of(rows[known])
+        queries, seen = np.repeat(known, np.diff(offsets)), history.columns[entries]
         if exclude is not None:
             exclude = self._listed(exclude)
             if isinstance(exclude, IdColumn):
@@ -147,7 +148,7 @@ class RatingModel(FactorModel):
 
     def _excluded_pairs(self, asked: IdColumn, users: IdColumn, items: IdColumn) -> tuple[Any, Any]:
         """As (query, item). Users are matched to the queries by id, so unseen ones count too."""
-        _, [owners, askers] = self.users_.index.extended(users, asked)
+        _, [owners, askers] = self.users_.index.number(users, asked)
         pairs = pd.DataFrame({"user": owners, "item": self.items_.locate(items)})
         pairs = pairs[pairs["item"] < len(self.items_)]
         pairs = pairs.merge(pd.DataFrame({"user": askers, "query": np.arange(len(askers))}))
@@ -157,6 +158,10 @@ class RatingModel(FactorModel):
         if choices is None:
             return self._by_rating if by == "rating" else self._by_taste
         return Catalogue.of((self.items_.vectors if by == "rating" else self._taste.items)[choices])
+
+    def _forget_catalogues(self) -> None:
+        for name in ("_by_rating", "_by_taste", "_by_direction"):
+            self.__dict__.pop(name, None)
 
     def _directions(self, items: Ids | slice) -> Singles:
         factors = self.items_.vectors[items, :-1]

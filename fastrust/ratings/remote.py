@@ -86,7 +86,7 @@ class RemoteRatings:
         users, items, _ = self.census
         return RemoteRows(by_user, len(users)), RemoteRows(by_item, len(items))
 
-    def fetch(self) -> SparseRows:
+    def packed(self) -> SparseRows:
         """Read the frame again, and bring its ratings here by user."""
         offsets = offsets_from(self.counts)
         check_memory("holding the ratings here", 8 * offsets[-1], "use predict, which needs none")
@@ -107,7 +107,7 @@ class RemoteRatings:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickled model must not depend on a cluster, or on the frame's files."""
-        rows = self.fetch()
+        rows = self.packed()
         return SparseRows, (rows.offsets, rows.columns, rows.values, rows.n_columns)
 
     def _partitions(self) -> list[Any]:

@@ -45,8 +45,17 @@ class SparseRows(Saved):
         """The row of each entry."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.counts)
 
-    def weights_at(self, entries: Counts) -> Singles:
-        return self.weights[entries] if len(self.weights) else np.ones(len(entries), np.float32)
+    def all_weights(self) -> Singles:
+        return self.weights if len(self.weights) else np.ones_like(self.values)
+
+    def with_columns(self, columns: np.ndarray, n_columns: int) -> Self:
+        columns = columns.astype(np.int32, copy=False)
+        return type(self)(self.offsets, columns, self.values, n_columns, self.weights)
+
+    def compacted(self) -> tuple[Ids, Self]:
+        """The columns in use, and these rows in terms of those alone."""
+        used, places = np.unique(self.columns, return_inverse=True)
+        return used, self.with_columns(places, len(used))
 
     def with_values(self, values: Singles) -> Self:
         return type(self)(self.offsets, self.columns, values, self.n_columns, self.weights)

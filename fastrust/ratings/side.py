@@ -1,6 +1,7 @@
 """What a fitted model knows of its users, or of its items."""
 
 from copy import copy
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -8,9 +9,11 @@ import pandas as pd
 
 from .._compute.contract import Ids, Singles
 from .._core.checks import check_array
-from .._core.ids import UNSEEN, IdColumn, IdIndex
+from .._core.ids import IdColumn, IdIndex
 from .._core.saved import Saved
-from .rows import SparseRows, with_bias
+from .folding import Change
+from .growth import Room
+from .rows import with_bias
 
 _LEAST_BIAS_VARIANCE = 0.05
 
@@ -37,37 +40,35 @@ class Side(Saved):
 
     def locate(self, column: IdColumn) -> Ids:
         """Each id's row."""
-        codes = self.index.locate(column)
-        codes[codes == UNSEEN] = len(self)
-        return codes
+        return self.index.locate(column, len(self))
 
     def factors(self, name: str) -> pd.DataFrame:
         return pd.DataFrame(self.vectors[:-1, :-1], self.index.to_pandas(name), copy=True)
 
-    def grown(self, index: IdIndex) -> Self:
-        """A copy with a longer index. Its new ids start as unseen ones."""
-        side = copy(self)
-        side.index, side.vectors = index, repeat_last(self.vectors, len(index) + 1)
-        return side
+    def grown(self, columns: list[IdColumn], room: Room, name: str) -> tuple[Self, Ids, list[Ids]]:
+        """A copy that has the columns' ids too, the new ones starting as unseen ones.
 
-    def fold_in(self, codes: Ids, surprises: SparseRows, other: "Side", noise: float) -> None:
-        """Move these rows by a Kalman step, with the other side held fixed.
-
-        `surprises` has all their entries, old and new, and as values the error that is new. The old
-        entries have none, so they hold a row in place as firmly as they determined it.
+        Also the codes that the columns use, and each column as places among those.
         """
-        needed, columns = np.unique(surprises.columns, return_inverse=True)
-        compact = copy(surprises)
-        compact.columns, compact.n_columns = columns.astype(np.int32), len(needed)
+        side = copy(self)
+        side.index, codes = self.index.extended(
+            *columns, append=partial(room.appended, f"{name} ids")
+        )
+        side.vectors = room.grown(name, self.vectors, len(side) + 1)
+        used = np.unique(np.concatenate(codes))
+        return side, used, [np.searchsorted(used, part).astype(np.int32) for part in codes]
+
+    def folded(self, change: Change, other: "Side", noise: float) -> Singles:
+        """The changed rows' vectors after a Kalman step, with the other side held fixed.
+
+        Old entries bring no error, so they hold a row in place as firmly as they determined it.
+        """
+        needed, rows = change.surprises(self.vectors, other.vectors).compacted()
         design = with_bias(other.vectors[needed, :-1])
-        self.vectors[codes] += compact.solve(design, noise * self.precision)
+        return self.vectors[change.codes] + rows.solve(design, noise * self.precision)
 
     def _check_state(self) -> None:
         width = check_array("vectors", self.vectors, np.float32, (len(self) + 1, None)).shape[1]
         check_array("precision", self.precision, np.float64, (width, width))
         if not isinstance(self.index, IdIndex) or width < 2 or not np.isfinite(self.vectors).all():
             raise ValueError("the factors are damaged")
-
-
-def repeat_last(table: np.ndarray, n_rows: int) -> np.ndarray:
-    return np.concatenate([table, np.repeat(table[-1:], n_rows - len(table), axis=0)])

@@ -5,14 +5,17 @@ are found by subspace iteration. They describe users and items to `RatingPredict
 reconstruction of the matrix says how likely a user is to meet an item.
 """
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 
 from .._compute import blocks_by_cost, run_blocks, serial_blas
-from .._compute.contract import Ids, Singles
+from .._compute.contract import Counts, Ids, Singles
 from .._core.checks import check_array
 from .._core.saved import Saved
+from .folding import Change
+from .growth import Room
 from .rows import SparseRows, as_csr
 
 _MAX_RANK = 63
@@ -64,21 +67,25 @@ class Taste(Saved):
     def item_features(self) -> Singles:
         return self.basis * np.sqrt(self.gains)
 
-    def updated(self, history: SparseRows, users: Ids, items: Ids, raters: SparseRows) -> Self:
-        """After these users' rows changed. `items` are placed anew, from their `raters`."""
-        basis = _grown(self.basis, history.n_columns)
-        rows = history.take(users)
-        coordinates = _grown(self.users[:-1, :-1], len(history))
-        coordinates[users] = _Pattern(rows).times(basis) * _degrees(rows) ** -0.5
-        user_table = _user_table(coordinates)
-        item_table = _grown(self.items[:-1], history.n_columns + 1)
-        if len(items):
-            sums = _Pattern(raters).times(coordinates * _degrees(history) ** -0.5)
-            sums *= _inverse(self.gains)
-            basis[items] = sums * _degrees(raters) ** -0.5
-            shares = raters.counts / len(history)
-            item_table[items] = _item_table(sums * _fade(self.gains), shares)[:-1]
-        return type(self)(user_table, item_table, basis, self.gains)
+    def updated(
+        self, by_user: Change, by_item: Change, degrees_of: Callable[[Ids], Counts], room: Room
+    ) -> Self:
+        """The changed users move, and the changed items are placed anew from their raters."""
+        n_users, n_items = by_item.rows.n_columns, by_user.rows.n_columns
+        users = room.grown("user taste", self.users, n_users + 1)
+        items = room.grown("item taste", self.items, n_items + 1)
+        no_basis = np.zeros((n_items - len(self.basis), len(self.gains)))
+        basis = room.appended("basis", self.basis, no_basis)
+        coordinates = _Pattern(by_user.rows).times(basis) * _degrees(by_user.rows) ** -0.5
+        room.write(users, by_user.codes, _user_table(coordinates)[:-1])
+        if len(by_item.codes):
+            raters, rows = by_item.rows.compacted()
+            scales = degrees_of(raters).astype(np.float32)[:, None] ** -0.5
+            sums = _Pattern(rows).times(users[raters, :-1] * scales) * _inverse(self.gains)
+            room.write(basis, by_item.codes, sums * _degrees(rows) ** -0.5)
+            placed = _item_table(sums * _fade(self.gains), rows.counts / n_users)
+            room.write(items, by_item.codes, placed[:-1])
+        return type(self)(users, items, basis, self.gains)
 
     def _check_state(self) -> None:
         rank = len(check_array("gains", self.gains, np.float32, (None,)))
@@ -142,7 +149,3 @@ def _item_table(coordinates: Singles, shares: np.ndarray) -> Singles:
     table = np.pad(coordinates, ((0, 1), (0, 1)))
     table[:-1, -1] = shares
     return table
-
-
-def _grown(table: Singles, n_rows: int) -> Singles:
-    return np.pad(table, ((0, n_rows - len(table)), (0, 0)))

@@ -5,25 +5,24 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from .._compute.contract import Doubles, Ids
 from .._core.model import Model
 from .._dask import by_partition
+from .._edge_learning.pairs import PairModel
 from ..graph import Graph
 from ..graph.graph import as_graph
 
 
-class TrustModel(Model):
+class TrustModel(PairModel):
     """Scores pairs of the fitted graph's ids. `pairs=None` means each of its edges."""
 
     job = "trust"
-    graph_: Graph
 
     @by_partition("score")
     def decision_function(self, pairs: Any = None) -> Doubles:
         """A score for each pair: higher is more trust, and 0 is undecided."""
-        sources, targets = self._locate(pairs)
+        sources, targets = self._locate_oriented(pairs)
         return self._score(sources, targets) if len(sources) else np.empty(0)
 
     @by_partition("sign")
@@ -31,26 +30,12 @@ class TrustModel(Model):
         """+1 for trust and -1 for distrust."""
         return signs_from(self.decision_function(pairs))
 
-    @by_partition("known")
-    def is_known(self, pairs: Any) -> NDArray[np.bool_]:
-        """False where an end was never seen, so that the answer rests on the other end alone."""
-        return np.maximum(*self._locate(pairs)) < self.graph_.n_nodes
-
-    def _locate(self, pairs: Any) -> tuple[Ids, Ids]:
-        self._require_fitted()
-        return self.graph_.locate(pairs)
-
     def _score(self, sources: Ids, targets: Ids) -> Doubles:
         raise NotImplementedError
 
 
 def signs_from(scores: Doubles) -> NDArray[np.int64]:
     return np.where(scores >= 0, 1, -1)
-
-
-def chances_from(log_odds: Doubles) -> Doubles:
-    """The probabilities of distrust and of trust, a column each."""
-    return expit(log_odds[:, None] * [-1, 1])
 
 
 def has_both_signs(signs: NDArray[np.int8]) -> bool:

@@ -7,12 +7,10 @@ from .._compute.contract import Doubles, Ids
 from ..graph import Graph
 from ..graph.adjacency import ABSENT
 from ..graph.features import degree_features, signed_degrees
-from ..graph.motifs import EMBEDDEDNESS, SIGNED, MotifTable
+from ..graph.motifs import SIGNED, SIGNED_TRIADS
 from ..graph.view import Columns, View
 from .effects import Effects
 from .timing import Timing
-
-_TRIADS = MotifTable.of(EMBEDDEDNESS | SIGNED)
 
 
 class Evidence:
@@ -46,7 +44,7 @@ class Evidence:
                 self.mean_strengths[way] = totals / (np.bincount(ends, minlength=n_rows) + 1)
 
     def describe(self, sources: Ids, targets: Ids) -> Columns:
-        triads = self.view.shared(sources, targets, _TRIADS)
+        triads = self.view.shared(sources, targets, SIGNED_TRIADS)
         signed = signed_degrees(self.view, sources, targets)
         return {
             **triads,

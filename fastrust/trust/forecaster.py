@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 
 from .._compute import stage
 from .._compute.contract import Doubles, Ids
-from .._core.model import Model, Seed, all_or_nothing, make_rng
+from .._core.clocks import check_same_clock
+from .._core.model import Seed, all_or_nothing, make_rng
 from .._core.values import as_times
 from .._dask import by_partition
 from .._edge_learning.boosting import Examples, Growth, as_matrix, boost
 from .._edge_learning.forest import Forest
+from .._edge_learning.pairs import PairModel, chances_from
 from ..graph.events import Events
-from .base import chances_from, has_both_signs, require_both_signs, signs_from
+from .base import has_both_signs, require_both_signs, signs_from
 from .explanation import Explanation, contribution_table, neighbor_table
 from .history import History, time_span
 from .portable import sample_edges
@@ -41,7 +43,7 @@ class _Moment(NamedTuple):
     n_events: int
 
 
-class TrustForecaster(Model):
+class TrustForecaster(PairModel):
     """Boosted trees on what had happened before each rating. There is nothing to tune.
 
     Times are numbers in any unit, or dates. Scores are the log-odds of trust. `directed`,
@@ -105,7 +107,7 @@ class TrustForecaster(Model):
         Nothing at or after `time` is used: for a time within the fitted history, trees are grown
         afresh from what came before it.
         """
-        ends = self._locate(pairs)
+        ends = self._locate_oriented(pairs)
         with self._lock:
             return self._score(*self._moment(time), *ends)
 
@@ -119,14 +121,9 @@ class TrustForecaster(Model):
         """The probabilities of distrust and of trust, a column each."""
         return chances_from(self.decision_function(pairs, time))
 
-    @by_partition("known")
-    def is_known(self, pairs: Any) -> NDArray[np.bool_]:
-        """False where an end was never seen, so that the answer rests on the other end alone."""
-        return np.maximum(*self._locate(pairs)) < self.events_.n_nodes
-
     def explain(self, pairs: Any, time: Any = None, max_neighbors: int = 10) -> Explanation:
         """What each feature adds to each pair's score, and the neighbours that the pair shares."""
-        ends = self._locate(pairs)
+        ends = self._locate_oriented(pairs)
         with self._lock:
             (history, forest, _), at = self._moment(time)
             columns = history.describe(*ends, np.full(len(ends[0]), at))
@@ -171,9 +168,9 @@ class TrustForecaster(Model):
             twin.events_ = self.events_.head()
         return twin
 
-    def _locate(self, pairs: Any) -> tuple[Ids, Ids]:
-        self._require_fitted()
-        return self.events_.locate(pairs)
+    @property
+    def _network(self) -> Events:
+        return self.events_
 
     def _learn(self, n_events: int) -> _Moment:
         """Trees on the first `n_events`. They depend on nothing else but the seed."""
@@ -203,7 +200,10 @@ class TrustForecaster(Model):
         log = self.events_
         if np.ndim(time):
             raise TypeError("time must be one number or date, for all the pairs")
-        at = np.nextafter(log.times[-1], np.inf) if time is None else as_times(pd.Series([time]))[0]
+        at = np.nextafter(log.times[-1], np.inf)
+        if time is not None:
+            [at] = times = as_times(asked := pd.Series([time]))
+            check_same_clock(asked, times, log.times[[0, -1]])
         n_events = int(np.searchsorted(log.times, at))
         if at <= self.learnt_until_:
             if "past" not in self._moments or self._moments["past"].n_events != n_events:

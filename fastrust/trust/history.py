@@ -6,7 +6,7 @@ from .._compute import even_blocks, kernels
 from .._compute.contract import Bytes, Counts, Doubles, Ids
 from ..graph.adjacency import Rows
 from ..graph.events import Events
-from ..graph.motifs import EMBEDDEDNESS, SIGNED, MotifTable
+from ..graph.motifs import SIGNED_TRIADS
 from ..graph.view import SIGN_BY_STATE, Columns
 from .evidence import triad_shares
 
@@ -19,11 +19,10 @@ _TALLIES = (
 )
 _SIDES = [(end, way) for end in ("source", "target") for way in ("given", "received")]
 _ARC = ("sign", "trusts", "distrusts", "rating", "age")
-_TRIADS = MotifTable.of(EMBEDDEDNESS | SIGNED)
 _NAMES = [
     *(f"{end}_{tally}_{way}" for end, way in _SIDES for tally in _TALLIES),
     *(f"{arc}_{field}" for arc in ("previous", "reverse") for field in _ARC),
-    *_TRIADS.names,
+    *SIGNED_TRIADS.names,
 ]
 #: The age, in spans, of what has never happened.
 _NEVER = 1e6
@@ -104,7 +103,7 @@ class History:
             kernels.replay(
                 events.sources, events.targets, self.strengths, events.times, not events.directed,
                 self.tallies, self.arcs, starts, ends, neighbors, self.slot_arcs, self.table,
-                self.used, self.fading, _TRIADS.table, sources, targets, times, visible, features,
-                start, min(start + 4096, len(sources)),
+                self.used, self.fading, SIGNED_TRIADS.table, sources, targets, times, visible,
+                features, start, min(start + 4096, len(sources)),
             )  # fmt: skip
         return features

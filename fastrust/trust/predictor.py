@@ -14,12 +14,12 @@ from .._core.checks import check_between
 from .._core.model import Seed, all_or_nothing, make_rng
 from .._dask import by_partition
 from .._edge_learning.folds import deal_folds
+from .._edge_learning.pairs import chances_from
 from ..graph import Graph
 from ..graph.graph import as_graph
 from ..graph.view import View
 from .base import (
     TrustModel,
-    chances_from,
     check_sources,
     has_both_signs,
     require_both_signs,
@@ -81,7 +81,7 @@ class TrustPredictor(TrustModel):
 
     def explain(self, pairs: Any = None, max_neighbors: int = 10) -> Explanation:
         """What each feature adds to each pair's score, and the neighbours that the pair shares."""
-        ends = self._locate(pairs)
+        ends = self._locate_oriented(pairs)
         baseline, parts = 0.0, {}  # type: ignore[var-annotated]
         for weight, part in self.parts_:
             base, by_name = part.contributions(*ends)

@@ -49,31 +49,24 @@ class Transfer(Saved):
         self.forest = grow(examples, _GROWTH, rng)
 
         share = float(np.mean([y.mean() for _, y in lessons])) if prior is None else prior
-        scores = _SLOPE * self._raw_score(sample)
+        scores = _SLOPE * self.forest.score(sample)
         self.offset = brentq(lambda offset: expit(scores + offset).mean() - share, -100, 100)
         self.slope = _SLOPE
         if len(signed := sample_edges(np.flatnonzero(graph.signs), _N_SAMPLES, rng)):
-            self._adapt(self._raw_score(self.features.of_edges(signed)), graph.signs[signed])
+            self._adapt(self.forest.score(self.features.of_edges(signed)), graph.signs[signed])
 
     @property
     def lessons(self) -> list[Lesson]:
         return [Lesson(*sample) for sample in self.samples]
 
     def score(self, sources: Ids, targets: Ids) -> Doubles:
-        return self.offset + self.slope * self.features.apply(self._raw_score, sources, targets)
+        return self.offset + self.slope * self.features.apply(self.forest.score, sources, targets)
 
     def contributions(self, sources: Ids, targets: Ids) -> tuple[float, dict[str, Doubles]]:
         """The score before any feature, and what each adds."""
-        parts = self.features.apply(
-            lambda x: self.forest.contributions(np.ascontiguousarray(x, np.float32)),
-            sources,
-            targets,
-        )
+        parts = self.features.apply(self.forest.contributions, sources, targets)
         by_name = dict(zip(self.forest.names, self.slope * parts.T, strict=True))
         return self.offset + self.slope * self.forest.base, by_name
-
-    def _raw_score(self, x: Doubles) -> Doubles:
-        return self.forest.score(np.ascontiguousarray(x, np.float32))
 
     def _adapt(self, scores: Doubles, signs: NDArray[np.int8]) -> None:
         """The likeliest offset and slope given the target's signs. Bad sources fade or flip."""

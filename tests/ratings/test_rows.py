@@ -20,7 +20,7 @@ def equations(rows, row, others, prior, ridge):
     targets = rows.values[at] - design[:, -1]
     design[:, -1] = 1
     design = design[:, : len(prior)]
-    weighted = design.T * rows.weights_at(at)
+    weighted = design.T * rows.all_weights()[at]
     return prior + ridge * len(at) * np.eye(len(prior)) + weighted @ design, weighted @ targets
 
 

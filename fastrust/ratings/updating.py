@@ -1,0 +1,113 @@
+"""Folding new feedback into a fitted rating model."""
+
+from copy import copy
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from .._compute import serial_blas
+from .._compute.contract import Doubles, Ids
+from .base import FactorModel
+from .feedback import Feedback, other_entries
+from .folding import Change
+from .growth import GrowingRows, Room
+from .inputs import Entries, as_entries
+from .rows import SparseRows
+
+#: The share of the ratings' variance that folding in takes to be noise.
+_NOISE = 0.7
+_FARTHEST = 1e4
+
+
+class UpdatableModel(FactorModel):
+    @serial_blas()
+    def update(self, ratings: Any = None, likes: Any = None, clicks: Any = None) -> Self:
+        """Fold in new users, items and feedback, without a refit.
+
+        The batch's users move, and those of its items that arrived after `fit`. Earlier feedback
+        still counts, except that a new rating of a pair replaces the old one.
+        """
+        self._require_fitted()
+        tables = [as_entries(ratings, "rating", self.columns_)]
+        tables += other_entries(likes, clicks, self.columns_)
+        draft = object.__new__(type(self))
+        with self._room.undone_on_failure():
+            draft.__dict__ = dict(vars(self))
+            draft._absorb(tables, self._room)
+            self.__dict__ = draft.__dict__
+        return self
+
+    def __copy__(self) -> Self:
+        """The two share their tables, so each must copy them before it next updates."""
+        self.__dict__.pop("_room", None)
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__getstate__()
+        return twin
+
+    def _absorb(self, tables: list[Entries], room: Room) -> None:
+        self._widen_scale(tables[0].values)
+        taste, raters, history = self._taste, self._late_raters, self._growing_history()
+        self.users_, moved, users = self.users_.grown([x.users for x in tables], room, "users")
+        self.items_, met, items = self.items_.grown([x.items for x in tables], room, "items")
+        feedback = Feedback.of(tables, users, items, (len(moved), len(met)), self.scale_)
+        self.n_votes_ = self.n_votes_ + feedback.n_votes()
+        batch = feedback.combined(self._vote_weights())
+
+        rows = batch.with_columns(met[batch.columns], len(self.items_))
+        by_user = Change.of(moved, history.take(moved), rows)
+        self.history_ = history.replaced(moved, by_user.rows, len(self.users_), room, "history")
+        self.n_merged_ += feedback.n_merged + int(np.count_nonzero(by_user.old_weights == 1))
+
+        is_late = met >= self.items_.n_fitted
+        late, rows = met[is_late], batch.transposed().take(np.flatnonzero(is_late))
+        rows = rows.with_columns(moved[rows.columns], len(self.users_))
+        by_item = Change.of(late, raters.take(late), rows)
+        self._late_raters = raters.replaced(late, by_item.rows, len(self.items_), room, "raters")
+
+        self._fold_in(by_user, by_item, room)
+        self._taste = self.taste_ = taste.updated(by_user, by_item, self.history_.lengths, room)
+        if len(late):
+            self._forget_catalogues()
+
+    def _fold_in(self, by_user: Change, by_item: Change, room: Room) -> None:
+        users, items = self.users_, self.items_
+        if len(by_item.codes):
+            room.write(items.vectors, by_item.codes, items.folded(by_item, users, self._noise()))
+        room.write(users.vectors, by_user.codes, users.folded(by_user, items, self._noise()))
+
+    def _widen_scale(self, ratings: Doubles) -> None:
+        scale = self.scale_ = copy(self.scale_)
+        if (far := np.abs(ratings - scale.mean) > _FARTHEST * scale.spread).any():
+            raise ValueError(
+                f"row {far.argmax()}: the rating {ratings[far.argmax()]:g} is far outside the "
+                f"fitted {scale.lowest:g} to {scale.highest:g}: fit again to change the scale"
+            )
+        scale.lowest = float(ratings.min(initial=scale.lowest))
+        scale.highest = float(ratings.max(initial=scale.highest))
+
+    def _noise(self) -> float:
+        return _NOISE
+
+    def _forget_catalogues(self) -> None:
+        raise NotImplementedError
+
+    def _growing_history(self) -> GrowingRows:
+        history = self.history_
+        return history if isinstance(history, GrowingRows) else GrowingRows.of(self._history)
+
+    def _rows_of(self, users: Ids) -> tuple[SparseRows, np.ndarray]:
+        """The history, in whichever form it is, and these users' rows in it."""
+        if isinstance(self.history_, GrowingRows):
+            return self.history_.pool, self.history_.places[users]
+        return self._history, users
+
+    @cached_property
+    def _room(self) -> Room:
+        return Room()
+
+    @cached_property
+    def _late_raters(self) -> GrowingRows:
+        """The history by item, of only the items that arrived after `fit`."""
+        history = self._history
+        return GrowingRows.of(history.where(history.columns >= self.items_.n_fitted).transposed())
