@@ -86,6 +86,8 @@ def _encode(value: Any, stored: _Stored) -> Any:
         case dict():
             return {"dict": _encode([list(item) for item in value.items()], stored)}
         case np.ndarray() if value.dtype == object and value.ndim == 1:
+            if _are_plain(items := value.tolist()):
+                return {"objects": items}
             items = [item.item() if isinstance(item, np.generic) else item for item in value]
             return {"objects": _encode(items, stored)}
         case np.ndarray():
@@ -103,6 +105,10 @@ def _encode(value: Any, stored: _Stored) -> Any:
             state = {name: _encode(part, stored) for name, part in value.__getstate__().items()}
             return {"object": [type(value).__name__, state]}
     raise TypeError(f"a model file cannot hold a {type(value).__name__}: use pickle for this model")
+
+
+def _are_plain(items: list[Any]) -> bool:
+    return set(map(type, items)) <= {str, int}
 
 
 class _Entries:
@@ -145,7 +151,7 @@ def _check_header(entry: Any, n_bytes: int) -> None:
 
 def _decode(node: Any, entries: _Entries) -> Any:
     if isinstance(node, list):
-        return [_decode(item, entries) for item in node]
+        return node if _are_plain(node) else [_decode(item, entries) for item in node]
     if not isinstance(node, dict):
         return node
     [(tag, body)] = node.items()

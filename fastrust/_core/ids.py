@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
-from itertools import count, islice, repeat
+from itertools import chain, count, islice, repeat
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -25,28 +25,41 @@ PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 class IdColumn(NamedTuple):
     """One column of ids: int64 where all are such, else objects."""
 
-    values: NDArray[Any]
+    #: Each row's id or, given `places`, each distinct id in the order in which they were met.
+    listed: NDArray[Any]
     from_file: bool = False
+    places: NDArray[np.intp] | None = None
 
     @classmethod
     def of(cls, column: Any, what: str = "id") -> Self:
         """From a Series, an array or any iterable. A blank id raises, naming its row."""
-        from_file = bool(getattr(column, "attrs", {}).get(FROM_FILE))
-        if isinstance(column, np.ndarray | pd.Series | pd.Index):
-            is_dated = column.dtype.kind in "Mm" and not isinstance(column, np.ndarray)
-            nullable = is_dated or not isinstance(column.dtype, np.dtype)
-            values = column.to_numpy(object) if nullable else np.asarray(column)  # type: ignore[union-attr]
-        else:
-            values = np.fromiter(column, object)
-        if values.ndim != 1:
-            raise ValueError(f"expected one {what} to a row, not an array of shape {values.shape}")
-        if values.dtype.kind not in "iu":
-            blank = pd.isna(values)
-            if values.dtype.kind in "OU" and not blank.any():
-                blank = values == ""
+        from_file, places = bool(getattr(column, "attrs", {}).get(FROM_FILE)), None
+        if not isinstance(column, np.ndarray | pd.Series | pd.Index):
+            listed = np.fromiter(column, object)
+        elif isinstance(column, np.ndarray) or (
+            isinstance(column.dtype, np.dtype) and column.dtype.kind not in "Mm"
+        ):
+            listed = np.asarray(column)
+        else:  # pandas' own types: making an object of every row would cost more than all the rest
+            places, distinct = pd.factorize(column, use_na_sentinel=False)
+            listed = distinct.to_numpy(object)
+        if listed.ndim != 1:
+            raise ValueError(f"expected one {what} to a row, not an array of shape {listed.shape}")
+        if listed.dtype.kind not in "iu":
+            blank = pd.isna(listed)
+            if listed.dtype.kind in "OU" and not blank.any():
+                blank = listed == ""
             if blank.any():
-                raise ValueError(f"{row_name(column, int(blank.argmax()))}: the {what} is blank")
-        return cls(_narrowed(values), from_file)
+                row = int(cls(listed, places=places).by_row(blank).argmax())
+                raise ValueError(f"{row_name(column, row)}: the {what} is blank")
+        return cls(_narrowed(listed), from_file, places)
+
+    @property
+    def values(self) -> NDArray[Any]:
+        return self.by_row(self.listed)
+
+    def by_row(self, by_listed: NDArray[Any]) -> NDArray[Any]:
+        return by_listed if self.places is None else by_listed.take(self.places)
 
 
 def _narrowed(values: NDArray[Any]) -> NDArray[Any]:
@@ -69,9 +82,26 @@ def id_columns(
     roles = [role for role in roles if role.is_id]
     if isinstance(rows, np.ndarray) and rows.shape[1:] == (len(roles),):
         return [IdColumn.of(rows[:, at], role.name) for at, role in enumerate(roles)]
+    is_plain = isinstance(rows, list) and set(map(type, rows)) <= {tuple, list}
+    if is_plain and set(map(len, rows)) == {len(roles)}:  # a table would cost more than one answer
+        cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * len(roles))
+        return id_columns(cells.reshape(len(rows), -1), roles)
     table = as_table(rows, len(roles))
     labels = find_columns(table.columns, roles, remembered=remembered)
     return [IdColumn.of(table[label], name) for name, label in labels.items()]
+
+
+def _factorize(ids: NDArray[Any]) -> tuple[NDArray[np.integer], NDArray[Any]]:
+    """As `pandas.factorize`. Small integers index a table, which is quicker than hashing them."""
+    is_long = ids.dtype == np.int64 and 10_000 < len(ids) < 2**31
+    if not is_long or (size := int(ids.view(np.uint64).max()) + 1) > len(ids):
+        # Ids repeat so often that a hash table sized by the rows would be the peak of a fit.
+        return pd.factorize(ids, size_hint=1024)
+    table = np.full(size, len(ids), np.int32)
+    np.minimum.at(table, ids, np.arange(len(ids), dtype=np.int32))
+    distinct = ids[np.sort(table[table < len(ids)])]
+    table[distinct] = np.arange(len(distinct))
+    return table.take(ids), distinct
 
 
 def _look_up(codes: Mapping[Hashable, int], values: NDArray[Any]) -> NDArray[np.int32]:
@@ -95,34 +125,33 @@ class IdIndex(Saved):
     @classmethod
     def factorize(cls, *columns: IdColumn) -> tuple[Self, list[NDArray[np.int32]]]:
         """One index over all the columns, and each column's codes."""
-        parts = [column.values for column in columns]
-        # Ids repeat so often that a hash table sized by the rows would be the peak of a fit.
-        codes, distinct = pd.factorize(
-            np.concatenate(parts) if len(parts) > 1 else parts[0], size_hint=1024
-        )
+        parts = [column.listed for column in columns]
+        codes, distinct = _factorize(np.concatenate(parts) if len(parts) > 1 else parts[0])
         if len(distinct) >= 2**31 - 1:
             raise ValueError("there are more than 2,147,483,646 distinct ids")
-        cuts = np.cumsum([len(column.values) for column in columns[:-1]], dtype=np.int64)
-        return cls(distinct), [part.astype(np.int32) for part in np.split(codes, cuts)]
+        cuts = np.cumsum([len(part) for part in parts[:-1]], dtype=np.int64)
+        by_column = zip(columns, np.split(codes, cuts), strict=True)
+        return cls(distinct), [column.by_row(part.astype(np.int32)) for column, part in by_column]
 
     def locate(self, column: IdColumn, unseen: int = UNSEEN) -> NDArray[np.int32]:
         """Each id's code, or `unseen`. An id of another type than ours raises."""
-        codes = self._locate(self.respelled(column))
+        codes = self._locate(self._respelled(column))
         if unseen != UNSEEN:
             codes[codes == UNSEEN] = unseen
-        return codes
+        return column.by_row(codes)
 
     def number(self, *columns: IdColumn) -> tuple[NDArray[Any], list[NDArray[np.int32]]]:
         """The columns' unseen ids, and each column's codes, in which those follow ours."""
-        values = [self.respelled(column) for column in columns]
+        values = [self._respelled(column) for column in columns]
         codes = [self._locate(part) for part in values]
         unseen = [part[at == UNSEEN] for part, at in zip(values, codes, strict=True)]
-        if not any(map(len, unseen)):
-            return self.ids[:0], codes
-        added, new_codes = self.factorize(*map(IdColumn, unseen))
-        for at, new in zip(codes, new_codes, strict=True):
-            at[at == UNSEEN] = new + len(self)
-        return _narrowed(added.ids), codes
+        added = self.ids[:0]
+        if any(map(len, unseen)):
+            index, new_codes = self.factorize(*map(IdColumn, unseen))
+            added = _narrowed(index.ids)
+            for at, new in zip(codes, new_codes, strict=True):
+                at[at == UNSEEN] = new + len(self)
+        return added, [column.by_row(at) for column, at in zip(columns, codes, strict=True)]
 
     def extended(
         self, *columns: IdColumn, append: Callable[[Any, Any], NDArray[Any]] = np.append
@@ -166,7 +195,10 @@ class IdIndex(Saved):
 
     def respelled(self, column: IdColumn) -> NDArray[Any]:
         """The column's ids in our type, if a file left the type open."""
-        values = column.values
+        return column.by_row(self._respelled(column))
+
+    def _respelled(self, column: IdColumn) -> NDArray[Any]:
+        values = column.listed
         if not len(values) or not len(self) or values.dtype == self.ids.dtype == np.int64:
             return values
         kind = pd.api.types.infer_dtype(values)

@@ -25,10 +25,23 @@ def later_rows(model: Any, X: Any, **checks: Any) -> Any:
     """Rows for a fitted model, of which there may be none."""
     if isinstance(X, list) and not X:
         return np.empty((0, model.n_features_in_))
-    X = in_fitted_order(model, X)
-    rows = validate_data(model, X, reset=False, ensure_min_samples=0, **checks)
-    check_scores(rows.shape[0], len(getattr(model, "classes_", ())))
-    return rows
+    if not _is_ready(model, X):  # scikit-learn's checks cost more than one row's answer
+        X = validate_data(
+            model, in_fitted_order(model, X), reset=False, ensure_min_samples=0, **checks
+        )
+    check_scores(X.shape[0], len(getattr(model, "classes_", ())))
+    return X
+
+
+def _is_ready(model: Any, X: Any) -> bool:
+    return (
+        type(X) is np.ndarray
+        and X.dtype == np.float64
+        and X.shape[1:] == (getattr(model, "n_features_in_", None),)
+        and X.flags.c_contiguous
+        and not hasattr(model, "feature_names_in_")
+        and bool(np.isfinite(X).all())
+    )
 
 
 def check_scores(n_rows: int, n_classes: int) -> None:

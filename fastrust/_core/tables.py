@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from numbers import Integral
 from os import PathLike
 from typing import Any, NamedTuple
@@ -26,7 +27,7 @@ class Role(NamedTuple):
 
     def matches(self, labels: Iterable[Hashable]) -> list[Hashable]:
         """The labels in the surest group that has any."""
-        stems = {label: _stems(label) for label in labels}
+        stems = {label: _stems(str(label)) for label in labels}
         groups = ([at for at in stems if stems[at] & set(names.split())] for names in self.aliases)
         return next(filter(None, groups), [])
 
@@ -39,7 +40,8 @@ def plain_name(label: Hashable) -> str:
     return re.sub(r"[\W_]", "", str(label).casefold())
 
 
-def _stems(label: Hashable) -> set[str]:
+@lru_cache(1024)
+def _stems(label: str) -> set[str]:
     name = plain_name(label)
     return {name, re.sub(r"(node|user|account)?(id|name)?$", "", name), name.removesuffix("id")}
 
@@ -66,9 +68,11 @@ def as_table(data: Any, min_columns: int = 2) -> pd.DataFrame:
     rows = list(data)
     if not rows:
         return pd.DataFrame(columns=range(min_columns))
-    for number, row in enumerate(rows):
-        if not isinstance(row, tuple | list | dict | np.ndarray) or len(row) < min_columns:
-            raise ValueError(f"row {number} is {row!r}, not a row of {min_columns} or more values")
+    if not set(map(type, rows)) <= {tuple, list} or min(map(len, rows)) < min_columns:
+        for number, row in enumerate(rows):
+            if not isinstance(row, tuple | list | dict | np.ndarray) or len(row) < min_columns:
+                wanted = f"a row of {min_columns} or more values"
+                raise ValueError(f"row {number} is {row!r}, not {wanted}")
     return pd.DataFrame(rows, dtype=object)
 
 

@@ -25,6 +25,7 @@ AS_ASCII = {at + 0xFEE0: at for at in range(0x21, 0x7F)} | str.maketrans(
     "\N{MINUS SIGN}\xa0\u202f\u2009\u2019", "-   '"
 )
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?(Z|[+-][\d:]{5})?)?)?")
 _DAY_AND_MONTH = re.compile(r"\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b")
 
 
@@ -132,6 +133,17 @@ def as_seconds(dates: pd.Series) -> NDArray[np.float64]:
 
 
 def _dates(column: pd.Series, dayfirst: bool | None) -> pd.Series:
+    first = column.iloc[0] if len(column) else None
+    if isinstance(first, str) and (iso := _ISO_DATE.fullmatch(first)):  # most often all are alike
+        form = f"%Y-%m-%d{first[10:11]}" + {10: "", 16: "%H:%M"}.get(len(first), "%H:%M:%S")
+        form += ".%f" * ("." in first) + "%z" * bool(iso[1])
+        dates = pd.to_datetime(column, format=form, errors="coerce", utc=True, cache=False)
+        if (dates.isna() == column.isna()).all() and not column.isin(["now", "today"]).any():
+            return dates
+    return _dates_of_any_form(column, dayfirst)
+
+
+def _dates_of_any_form(column: pd.Series, dayfirst: bool | None) -> pd.Series:
     codes, text = _spellings(column)
     filled = text.fillna("")
     numeric = filled.str.match(_DAY_AND_MONTH).to_numpy(bool)

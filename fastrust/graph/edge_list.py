@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Hashable, Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -108,13 +109,17 @@ def _from_networkx(graph: Any, bipartite: bool, chosen: Mapping[str, ColumnChoic
             listed = [], []
         else:
             raise ValueError("say which side each node is on, in an attribute bipartite of 0 or 1")
-    table = pd.DataFrame([row[2] for row in rows], dtype=object)
     ends = {"source": "<source>", "target": "<target>"}  # no attribute is called so
-    for at, label in enumerate(ends.values()):
-        table[label] = pd.Series(np.fromiter((row[at] for row in rows), object), dtype=object)
+    attributes = [row[2] for row in rows]
+    cells = {
+        name: [data.get(name, np.nan) for data in attributes]
+        for name in dict.fromkeys(chain.from_iterable(attributes))
+    } | {label: [row[at] for row in rows] for at, label in enumerate(ends.values())}
+    columns = {name: np.fromiter(column, object, len(rows)) for name, column in cells.items()}
+    table = pd.DataFrame(columns, dtype=object, copy=False)
     edges = _from_table(table, bipartite, {**chosen, **ends}, listed)
-    attributes = {role: label for role, label in edges.columns.items() if role not in ends}
-    return edges._replace(directed=graph.is_directed(), columns=attributes)
+    used = {role: label for role, label in edges.columns.items() if role not in ends}
+    return edges._replace(directed=graph.is_directed(), columns=used)
 
 
 def _from_matrix(matrix: Any, bipartite: bool, weighted: bool) -> EdgeList:

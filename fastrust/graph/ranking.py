@@ -47,7 +47,7 @@ def locate_sources(graph: Graph, nodes: Any) -> tuple[Ids, pd.Series]:
         isinstance(nodes, tuple) and graph.index.locate(IdColumn.of([nodes]))[0] < graph.n_nodes
     )
     column = IdColumn.of([nodes] if is_one else nodes, "node")
-    column = column._replace(values=pd.unique(column.values))
+    column = IdColumn(pd.unique(column.listed), column.from_file)
     return graph.index.locate(column), pd.Series(column.values, dtype=column.values.dtype)
 
 

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from .._core.values import EMPTY_WORDS
@@ -68,7 +69,8 @@ def _split(line: str, separator: str) -> list[str]:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     else:
         cells = line.split(separator, MAX_COLUMNS)  # csv refuses a long line as one cell
-    return [cell.strip()[:_SHOWN] for cell in cells]
+    cells = list(map(str.strip, cells))
+    return cells if len(line) <= _SHOWN else [cell[:_SHOWN] for cell in cells]
 
 
 def find_layout(
@@ -116,8 +118,12 @@ def _find_separator(lines: list[str], is_name: Callable[[str], bool], min_column
     starts = [line[:_SHOWN] for line in lines]
     unquoted = [re.sub(r'"([^"]*)"', lambda text: re.sub(r"\W", "_", text[1]), x) for x in starts]
 
+    whole = "".join(unquoted)
+
     def merit(separator: str) -> tuple[bool, int]:
-        earlier = _SEPARATORS[: _SEPARATORS.index(separator)]
+        if not re.search(separator if separator == WHITESPACE else re.escape(separator), whole):
+            return False, 0
+        earlier = [x for x in _SEPARATORS[: _SEPARATORS.index(separator)] if x in whole]
         rows = [cells for line in unquoted if len(cells := _split(line, separator)) > 1]
 
         def is_whole(cell: str) -> bool:
@@ -125,7 +131,8 @@ def _find_separator(lines: list[str], is_name: Callable[[str], bool], min_column
                 _SPACED_NUMBERS.fullmatch(cell) or any(other in cell for other in earlier)
             )
 
-        clean = [cells for cells in rows if all(map(is_whole, cells))]
+        is_simple = not earlier and " " not in whole
+        clean = [cells for cells in rows if is_simple or all(map(is_whole, cells))]
         named = any(sum(map(is_name, cells)) > 1 for cells in clean[:_MAX_TITLE_LINES])
         return named and 2 * len(rows) >= len(lines), len(clean)
 
@@ -178,6 +185,10 @@ def _is_title(line: _Line) -> bool:
     return line.filled == 1 and not line.has_values and (len(line.cells) == 1 or " " in first)
 
 
+def _any_match(pattern: re.Pattern[str], mark: str, cells: Sequence[str]) -> bool:
+    return mark in "".join(cells) and any(map(pattern.fullmatch, cells))
+
+
 def _checked(layout: Layout, lines: list[_Line]) -> Layout:
     """Widen the layout for trailing separators, but refuse cells that have no column."""
     rows = [line for line in lines if line.number >= layout.skip]
@@ -187,9 +198,11 @@ def _checked(layout: Layout, lines: list[_Line]) -> Layout:
                 f"line {line.number + 1} has {len(line.cells)} cells instead of {layout.width}: "
                 "quote a cell that holds the separator, or name another with sep= (--sep)"
             )
-    cells = [(at, cell) for line in rows for at, cell in enumerate(line.cells)]
-    with_points = frozenset(at for at, cell in cells if _SURE_POINT.fullmatch(cell))
-    has_commas = any(_DECIMAL_COMMA.fullmatch(cell) for _, cell in cells)
+    columns = list(zip_longest(*(line.cells for line in rows), fillvalue=""))
+    with_points = frozenset(
+        at for at, cells in enumerate(columns) if _any_match(_SURE_POINT, ".", cells)
+    )
+    has_commas = any(_any_match(_DECIMAL_COMMA, ",", cells) for cells in columns)
     return layout._replace(
         width=max([layout.width, *(len(line.cells) for line in rows)]),
         may_group_by_points=has_commas or (layout.separator == ";" and not with_points),

@@ -14,6 +14,7 @@ from .._core.files import PathLike, atomic_write
 from .parquet import write_parquet
 from .source import format_of
 
+_CHUNK_ROWS = 2**16
 FORMULA = re.compile(r"(?!-\d+$)\s*[=+\-@]|[\t\r]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -58,12 +59,27 @@ def _write(frame: pd.DataFrame, file: IO[bytes], form: str) -> None:
     if form == ".parquet":
         write_parquet(frame, file)
     elif form in (".jsonl", ".ndjson"):
-        plain = frame.astype(object).where(frame.notna(), None)
-        for row in plain.itertuples(index=False, name=None):
-            record = dict(zip(frame.columns, row, strict=True))
-            file.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+        for start in range(0, len(frame), _CHUNK_ROWS):
+            file.write(_json_lines(frame.iloc[start : start + _CHUNK_ROWS]).encode())
     else:
         _inert(frame).to_csv(file, sep="\t" if form == ".tsv" else ",", index=False)
+
+
+def _json_lines(frame: pd.DataFrame) -> str:
+    """`DataFrame.to_json` would round floats to 15 digits, and cannot hold the longest ids."""
+    keys = (json.dumps(str(label), ensure_ascii=False).replace("%", "%%") for label in frame)
+    line = "{" + ", ".join(f"{key}: %s" for key in keys) + "}\n"
+    columns = []
+    for _, column in frame.items():
+        values = column.astype(object).where(column.notna(), None).tolist()
+        if pd.api.types.infer_dtype(column) in ("string", "integer", "floating", "boolean"):
+            # One call for the whole column. No value holds a raw line break.
+            columns.append(
+                json.dumps(values, ensure_ascii=False, separators=("\n", ":"))[1:-1].split("\n")
+            )
+        else:
+            columns.append([json.dumps(value, ensure_ascii=False) for value in values])
+    return "".join(map(line.__mod__, zip(*columns, strict=True)))
 
 
 def _inert(frame: pd.DataFrame) -> pd.DataFrame:
@@ -76,5 +92,6 @@ def _mapped_text(frame: pd.DataFrame, change: Any) -> pd.DataFrame:
 
     changed = frame.copy(deep=False)
     for label in frame.select_dtypes(exclude=["number", "bool"]):
-        changed[label] = pd.Series(map(on_text, frame[label]), frame.index, object)
+        if any(on_text(value) is not value for value in frame[label].unique().tolist()):
+            changed[label] = pd.Series(map(on_text, frame[label]), frame.index, object)
     return changed.rename(columns=on_text)

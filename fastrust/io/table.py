@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from .._core.files import PathLike
 from .._core.ids import FROM_FILE, IdColumn
 from .._core.tables import ColumnChoice, Role, find_columns, plain_name
 from .._core.values import DECIMAL, UNSURE
-from .id_cells import settle_ids
+from .id_cells import may_dress_integers, settle_ids
 from .layout import COMMENT, WHITESPACE, Layout, find_layout
 from .parquet import read_parquet
 from .source import format_of, naming_file, read_text
@@ -119,6 +120,7 @@ def _layout(
         raise ValueError(f"the separator must be one character or ::, not {sep!r}")
     names = {plain_name(x) for x in given if isinstance(x, str) and not x.isdecimal()} - {""}
 
+    @cache
     def is_name(cell: str) -> bool:
         return plain_name(cell) in names or any(role.matches([cell]) for role in roles)
 
@@ -167,7 +169,7 @@ def _parse(
         )
     content = b"\n" * layout.skip + rows.encode()  # pandas then counts lines as we do
     as_text = {at for at, label in labels.items() if label in ids}
-    frame = _read_csv(content, separator, layout, as_text)
+    frame = _read_with_ids(content, separator, layout, as_text)
     if decimal in (",", UNSURE) and (
         doubtful := {
             at
@@ -184,6 +186,16 @@ def _parse(
     if _ends_in_total(frame):
         frame = frame.iloc[:-1]
     return frame[list(labels)].rename(columns=labels)
+
+
+def _read_with_ids(content: bytes, separator: str, layout: Layout, ids: set[int]) -> pd.DataFrame:
+    """Left to infer their type, pandas reads ids twice as fast. That will do if none is changed."""
+    if not ids or not may_dress_integers(content, separator):
+        frame = _read_csv(content, separator, layout, ())
+        columns = (frame[at] for at in ids)
+        if all(x.dtype == np.int64 or pd.api.types.infer_dtype(x) == "string" for x in columns):
+            return frame
+    return _read_csv(content, separator, layout, ids)
 
 
 def _read_csv(

@@ -140,3 +140,22 @@ def test_columns_of_a_stream_that_are_no_features(file):
     rows = fr.read_stream(path, ignore=["city"])
     assert (rows.X.to_dict("list"), rows.y.tolist()) == ({"x": [1, 2]}, ["ok", "bad"])
     assert rows.ignored == ["order_id", "city", "Notes"]
+
+
+@pytest.mark.parametrize(
+    "odd", ["007", "+7", "-0", "1.50", "1e3", "True", "inf", "x", " 07", '"07"']
+)
+@pytest.mark.parametrize("n_before", [0, 21_845, 300_000])
+def test_one_odd_id_among_integers_keeps_every_spelling(tmp_path, odd, n_before):
+    """The counts put it at the start, across two scanned windows, and in pandas' second chunk."""
+    (tmp_path / "edges.csv").write_text("7,8,1\n" * n_before + f"{odd},8,1\n7,9,1\nx,9,1\n" * 2)
+    assert fr.read_edges(tmp_path / "edges.csv")["source"].tolist()[-3:-1] == [odd.strip(' "'), "7"]
+    (tmp_path / "edges.csv").write_text("7,8,1\n" * n_before + f"{odd},8,1\n7,9,1\n")
+    assert fr.read_edges(tmp_path / "edges.csv")["source"].tolist()[-2:] == [odd.strip(' "'), "7"]
+
+
+@pytest.mark.parametrize("later", ["now", "2024", "2024-01-03x"])
+def test_a_cell_that_is_no_date_is_refused_after_iso_ones(tmp_path, later):
+    (tmp_path / "edges.csv").write_text(f"from,to,date\na,b,2024-01-02\nb,c,{later}\n")
+    with pytest.raises(ValueError, match="line 3"):
+        fr.read_edges(tmp_path / "edges.csv")
