@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/agreement.hpp"
+#include "graph/effects.hpp"
 #include "graph/linkness.hpp"
 #include "graph/shared.hpp"
 
@@ -13,6 +14,7 @@ void export_kernels(Bind bind) {
   bind("list_shared", &list_shared);
   bind("sum_shared", &sum_shared);
   bind("count_unshared_edges", &count_unshared_edges);
+  bind("sum_residuals", &sum_residuals);
   bind("sum_agreement", &sum_agreement);
 }
 

@@ -62,6 +62,15 @@ def run_starts(first: Ids, second: Ids) -> np.ndarray:
     return starts
 
 
+def has_repeats(first: Ids, second: Ids) -> bool:
+    """Whether any pair occurs twice. Far quicker than finding which."""
+    keys = first.astype(np.int64)
+    keys <<= 32
+    keys |= second
+    keys.sort()
+    return bool((keys[1:] == keys[:-1]).any())
+
+
 def latest_rows(first: Ids, second: Ids, n_keys: int, time: np.ndarray | None = None) -> Counts:
     """Of each repeated pair the latest row, by time and then by position; in their own order.
 

@@ -17,7 +17,9 @@ from .boosting import as_matrix
 
 #: The fold of an edge that is never hidden, and of a pair that is no edge.
 NO_FOLD = -1
-_CHUNK_PAIRS = 2**18
+_CHUNK_PAIRS = 2**16
+#: Every describer of so small a graph is kept.
+_FEW_EDGES = 50_000
 
 
 class Describes(Protocol):
@@ -39,7 +41,8 @@ def deal_folds(
         dealt_as = np.minimum(dealt_as, graph.adjacency.find_edges(graph.targets, graph.sources))
         eligible = eligible & (dealt_as == np.arange(graph.n_edges))
     folds = np.full(graph.n_edges, NO_FOLD, np.int8)
-    folds[eligible] = rng.permutation(np.resize(np.arange(n_folds, dtype=np.int8), eligible.sum()))
+    in_turn = np.tile(np.arange(n_folds, dtype=np.int8), graph.n_edges // n_folds + 1)
+    folds[eligible] = rng.permutation(in_turn[: eligible.sum()])
     return folds[dealt_as]
 
 
@@ -60,7 +63,7 @@ class OutOfFold(Generic[Describer]):
         if fold in self._kept:
             return self._kept[fold]
         describer = self.build(self.graph, (self.folds != fold) | (fold == NO_FOLD))
-        if keep or fold == NO_FOLD:
+        if keep or fold == NO_FOLD or self.graph.n_edges <= _FEW_EDGES:
             self._kept[fold] = describer
         return describer
 

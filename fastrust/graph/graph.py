@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._compute.contract import Doubles, Ids
-from .._compute.grouping import latest_rows, order_by_pair
+from .._compute.grouping import has_repeats, latest_rows, order_by_pair
 from .._core.checks import check_array, check_between, check_indices
 from .._core.ids import id_columns
 from .._core.saved import Saved
@@ -75,15 +75,16 @@ class Graph(Saved):
 
         is_loop = self.sources == self.targets
         self.n_loops = int(is_loop.sum())
-        self._keep(np.flatnonzero(~is_loop))  # a copy, so the caller's table is never shared
+        self._keep(~is_loop)  # a copy, so the caller's table is never shared
         n_rows = self.n_edges
         directed = listed.directed if directed is None else directed
         if directed is not False:
-            self._keep(latest_rows(self.sources, self.targets, self.n_nodes, self.times))
+            self._merge(self.sources, self.targets)
         self.directed = not self.is_mirrored() if directed is None else bool(directed)
         if not self.directed:
-            ends = np.minimum(self.sources, self.targets), np.maximum(self.sources, self.targets)
-            self._keep(latest_rows(*ends, self.n_nodes, self.times))
+            self._merge(
+                np.minimum(self.sources, self.targets), np.maximum(self.sources, self.targets)
+            )
         self.n_merged = n_rows - self.n_edges
 
     @property
@@ -134,7 +135,7 @@ class Graph(Saved):
         mask = np.zeros(self.n_edges, bool)
         mask[keep] = True
         part = copy.copy(self)
-        part._keep(np.flatnonzero(mask))
+        part._keep(mask)
         return part
 
     def without_signs(self, hide: NDArray[Any] | None = None) -> Self:
@@ -170,7 +171,11 @@ class Graph(Saved):
         kind = "bipartite" if self.bipartite else "directed" if self.directed else "undirected"
         return f"<Graph: {kind}, {self.n_nodes:,} nodes, {self.n_edges:,} edges>"
 
-    def _keep(self, rows: NDArray[np.intp]) -> None:
+    def _merge(self, first: Ids, second: Ids) -> None:
+        if has_repeats(first, second):
+            self._keep(latest_rows(first, second, self.n_nodes, self.times))
+
+    def _keep(self, rows: NDArray[Any]) -> None:
         for name in ("sources", "targets", "weights", "times"):
             if (column := getattr(self, name)) is not None:
                 setattr(self, name, column[rows])
@@ -185,7 +190,7 @@ class Graph(Saved):
                 check_array("a column of edges", column, np.float64, (self.n_edges,))
         if not isinstance(self.index, Nodes):
             raise ValueError("the nodes have the wrong type")
-        if len(latest_rows(self.sources, self.targets, self.n_nodes)) < self.n_edges:
+        if has_repeats(self.sources, self.targets):
             raise ValueError("an edge is repeated")
 
 

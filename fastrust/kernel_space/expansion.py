@@ -1,6 +1,7 @@
 """Functions in a kernel's feature space: what every model here learns."""
 
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Expansion(Saved):
         """The outputs for prepared rows."""
         if self.support is None:
             return rows @ self.coefs
-        return self.kernel.sums(rows, self.support, self.coefs)
+        return self.kernel.sums(rows, self.support, self.coefs, self._tiles)
 
     def plus(self, rows: Rows, coefs: Doubles) -> Self:
         if not coefs.any():
@@ -51,6 +52,10 @@ class Expansion(Saved):
         if self.support is None or n_rows is None or len(self.coefs) <= n_rows:
             return self
         return type(self)(self.kernel, self.support[-n_rows:], self.coefs[-n_rows:])
+
+    @cached_property
+    def _tiles(self) -> dict[Any, Any]:
+        return {}
 
     def check_shape(self, n_features: int, n_outputs: int) -> None:
         n_coefs = (

@@ -112,13 +112,18 @@ class Kernel(Saved):
             np.fill_diagonal(out, 1)
         return out
 
-    def sums(self, rows: Rows, support: Rows, coefs: Doubles) -> Doubles:
-        """K(rows, support) @ coefs, without holding K."""
+    def sums(
+        self, rows: Rows, support: Rows, coefs: Doubles, kept: dict[Any, Any] | None = None
+    ) -> Doubles:
+        """K(rows, support) @ coefs, without holding K. `kept` saves this support's tiles."""
         rows, support = alike(rows, support)
         if sp.issparse(rows) and rows.shape[0] < min(support.shape[0], 16):
             return self.matrix(support, rows).T @ coefs  # index the few rows, not the many
         out = np.zeros((rows.shape[0], coefs.shape[1]))
-        tiles, weights = self.tiles(support), coefs.astype(rows.dtype, copy=False)
+        kept, form = {} if kept is None else kept, (type(rows), rows.dtype)
+        if form not in kept:
+            kept[form] = self.tiles(support)
+        tiles, weights = kept[form], coefs.astype(rows.dtype, copy=False)
 
         def add(start: int, stop: int) -> None:
             for first in range(start, stop, TILE_ROWS):

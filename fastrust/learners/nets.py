@@ -1,6 +1,5 @@
 """Training many small back-propagation nets together."""
 
-from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from .._core.saved import Saved
 _ROW_TILE, _UNIT_TILE, _CHUNK_ROWS = 12, 16, 96  # as in csrc/links/backprop.hpp
 _PRODUCTS_PER_BLOCK = 2e8
 _MAX_PARAMETERS = 2**22
+_BLOCK_UNITS = 2**17
 
 
 class Training(NamedTuple):
@@ -77,11 +77,20 @@ class Nets(Saved):
 
     @serial_blas()
     def logits(self, x: NDArray[np.floating], column: int) -> Doubles:
-        weights = self.hidden_weights[column].astype(np.float64) / 2
+        layer = np.vstack([self.hidden_weights[column], self.output_weights[column]])
+        if layer.shape[0] != x.shape[1] + 2:
+            raise ValueError("the nets were trained on another number of features")
+        padded = np.zeros((len(layer), layer.shape[1] + -layer.shape[1] % _UNIT_TILE))
+        padded[:, : layer.shape[1]] = layer
         logits = np.empty(len(x))
-        for start, stop in pairwise(even_blocks(len(x), _MAX_PARAMETERS // weights.shape[1])):
-            hidden = np.tanh(x[start:stop] @ weights[:-1] + weights[-1])
-            logits[start:stop] = hidden @ self.output_weights[column] + self.output_biases[column]
+
+        def fill(start: int, stop: int) -> None:
+            rows = np.ascontiguousarray(x[start:stop], np.float64)
+            hidden, scales = np.empty((len(rows), padded.shape[1])), np.full(len(rows), 2.0)
+            kernels.hidden_layer(rows, padded[:-2], padded[-2], scales, hidden)  # tanh(sum / 2)
+            logits[start:stop] = hidden @ padded[-1] + self.output_biases[column]
+
+        run_blocks(fill, even_blocks(len(x), _BLOCK_UNITS // padded.shape[1]))
         return logits
 
 

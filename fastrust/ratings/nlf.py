@@ -62,8 +62,9 @@ class NLF(RatingModel):
     def _rescale(self, rows: SparseRows, own: Singles, others: Singles) -> None:
         """p <- p (sum q r) / (sum q r_hat + lambda n p)"""
         predicted = predict_pairs(own, others, rows.row_numbers(), rows.columns)
-        below = rows.matrix(predicted) @ others + self.regularization * rows.counts[:, None] * own
-        own *= (rows.matrix() @ others) / np.maximum(below, 1e-20)
+        ridges = (self.regularization * rows.counts[:, None]).astype(np.float32)
+        below = rows.times(others, predicted) + ridges * own
+        own *= rows.times(others, rows.values) / np.maximum(below, 1e-20)
 
     def _fold_in(self, by_user: Change, by_item: Change, room: Room) -> None:
         super()._fold_in(by_user, by_item, room)

@@ -17,6 +17,7 @@ NO_TABLE: Singles = np.empty((0, 0), np.float32)
 
 _BLOCK_ENTRIES = 40_000
 _ROW_COST = 16  # factoring a row's system costs about as much as this many entries
+_BLOCKS_A_PRODUCT = 4  # which costs far less than a solve
 _BLOCK_PAIRS = 50_000
 
 
@@ -93,6 +94,15 @@ class SparseRows(Saved):
         weights = self.weights[entries] if len(self.weights) else NO_VALUES
         columns, values = self.columns[entries], self.values[entries]
         return type(self)(offsets, columns, values, self.n_columns, weights)
+
+    def times(self, table: np.ndarray, values: Singles = NO_VALUES) -> Singles:
+        """The product with a table that has a row for each column. By default every entry is 1."""
+        table = np.ascontiguousarray(table, np.float32)
+        products = np.empty((len(self), table.shape[1]), np.float32)
+        blocks = [*self._blocks[:-1:_BLOCKS_A_PRODUCT], len(self)]
+        entries = self.offsets, self.columns, values
+        run_blocks(kernels.multiply_rows, blocks, *entries, table, products)
+        return products
 
     @serial_blas()
     def solve(

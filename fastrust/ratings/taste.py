@@ -6,22 +6,21 @@ reconstruction of the matrix says how likely a user is to meet an item.
 """
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from .._compute import blocks_by_cost, run_blocks, serial_blas
+from .._compute import serial_blas
 from .._compute.contract import Counts, Ids, Singles
 from .._core.checks import check_array
 from .._core.saved import Saved
 from .folding import Change
 from .growth import Room
-from .rows import SparseRows, as_csr
+from .rows import SparseRows
 
 _MAX_RANK = 63
 _SPARE_RANK = 9
 _ITERATIONS = 4
-_BLOCK_ENTRIES = 100_000
 _POPULARITY = 1e-3
 _FADE = 2.0
 
@@ -45,15 +44,16 @@ class Taste(Saved):
         by_item = history.transposed()
         rank = int(np.clip(min(len(history), len(by_item)) // 8, 1, _MAX_RANK))
         item_scale = _degrees(by_item) ** -0.25
-        forth, back = _Pattern(history), _Pattern(by_item)
         # A fixed seed: the taste is a function of the history alone.
         rng = np.random.default_rng(0)
         right = rng.standard_normal((len(by_item), rank + _SPARE_RANK), np.float32)
         for _ in range(_ITERATIONS):
-            right = item_scale * back.times(forth.times(item_scale * right) / _degrees(history))
+            right = item_scale * by_item.times(
+                history.times(item_scale * right) / _degrees(history)
+            )
             squares, axes = _principal_axes(right)
             right = (right @ (axes * _inverse(np.sqrt(squares)))).astype(np.float32)
-        left = forth.times(item_scale * right) * _degrees(history) ** -0.5
+        left = history.times(item_scale * right) * _degrees(history) ** -0.5
         gains, axes = _principal_axes(left)
         gains, axes = gains[:rank].astype(np.float32), axes[:, :rank].astype(np.float32)
         right = right @ axes
@@ -76,12 +76,12 @@ class Taste(Saved):
         items = room.grown("item taste", self.items, n_items + 1)
         no_basis = np.zeros((n_items - len(self.basis), len(self.gains)))
         basis = room.appended("basis", self.basis, no_basis)
-        coordinates = _Pattern(by_user.rows).times(basis) * _degrees(by_user.rows) ** -0.5
+        coordinates = by_user.rows.times(basis) * _degrees(by_user.rows) ** -0.5
         room.write(users, by_user.codes, _user_table(coordinates)[:-1])
         if len(by_item.codes):
             raters, rows = by_item.rows.compacted()
             scales = degrees_of(raters).astype(np.float32)[:, None] ** -0.5
-            sums = _Pattern(rows).times(users[raters, :-1] * scales) * _inverse(self.gains)
+            sums = rows.times(users[raters, :-1] * scales) * _inverse(self.gains)
             room.write(basis, by_item.codes, sums * _degrees(rows) ** -0.5)
             placed = _item_table(sums * _fade(self.gains), rows.counts / n_users)
             room.write(items, by_item.codes, placed[:-1])
@@ -92,30 +92,6 @@ class Taste(Saved):
         n_items = len(check_array("basis", self.basis, np.float32, (None, rank)))
         check_array("users", self.users, np.float32, (None, rank + 1))
         check_array("items", self.items, np.float32, (n_items + 1, rank + 1))
-
-
-class _Pattern:
-    """The 0/1 matrix of some rows, in blocks that multiply on separate threads."""
-
-    def __init__(self, rows: SparseRows) -> None:
-        self.bounds = blocks_by_cost(rows.counts + 1, _BLOCK_ENTRIES)
-        ones = np.ones(np.diff(rows.offsets[self.bounds]).max(initial=0), np.float32)
-        self.blocks: dict[int, Any] = {}
-        for start, stop in zip(self.bounds, self.bounds[1:], strict=False):
-            offsets = rows.offsets[start : stop + 1]
-            columns = rows.columns[offsets[0] : offsets[-1]]
-            self.blocks[start] = as_csr(
-                ones[: len(columns)], columns, offsets - offsets[0], rows.n_columns
-            )
-
-    def times(self, table: Singles) -> Singles:
-        product = np.empty((self.bounds[-1], table.shape[1]), np.float32)
-
-        def multiply(start: int, stop: int) -> None:
-            product[start:stop] = self.blocks[start] @ table
-
-        run_blocks(multiply, self.bounds)
-        return product
 
 
 def _degrees(rows: SparseRows) -> Singles:

@@ -1,10 +1,11 @@
 """How generous each rater is and how trusted each ratee, and what those two leave unexplained."""
 
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from .._compute import Scratch, Workspace, even_blocks, kernels, run_blocks
 from .._compute.contract import Counts, Doubles, Ids, Singles
@@ -13,6 +14,7 @@ from ..graph.adjacency import MARKED
 from ..graph.view import Columns
 
 _SWEEPS = 4
+_BLOCK_RATINGS = 2**21
 _RIDGE = 0.5
 _SHRINKAGE = 3.0
 #: How many of a hub's ratings are consulted.
@@ -44,13 +46,20 @@ class Effects:
     def __init__(self, raters: Ids, ratees: Ids, trusts: NDArray[np.bool_], n_rows: int) -> None:
         self.base = float(logit((trusts.sum() + 1) / (len(trusts) + 2)))
         self.rater, self.ratee = np.zeros(n_rows), np.zeros(n_rows)
-        for _ in range(_SWEEPS):
-            for ends, effect in ((raters, self.rater), (ratees, self.ratee)):
-                chance = expit(self.logits(raters, ratees))
-                slope = np.bincount(ends, trusts - chance, n_rows) - _RIDGE * effect
-                curvature = np.bincount(ends, chance * (1 - chance), n_rows) + _RIDGE
-                effect += np.clip(slope / curvature, -2, 2)
-        residuals = (trusts - expit(self.logits(raters, ratees))).astype(np.float32)
+        residuals = np.empty(len(trusts), np.float32)
+
+        def sum_residuals(ends: Ids, other_ends: Ids, own: Doubles, other: Doubles) -> Doubles:
+            sums = np.zeros((n_rows, 2))
+            tables = trusts.view(np.uint8), own, other + self.base, sums, residuals
+            for start, stop in pairwise(even_blocks(len(trusts), _BLOCK_RATINGS)):
+                kernels.sum_residuals(ends, other_ends, *tables, start, stop)
+            return sums.T
+
+        sides = (raters, ratees, self.rater, self.ratee), (ratees, raters, self.ratee, self.rater)
+        for ends, other_ends, own, other in sides * _SWEEPS:
+            slope, curvature = sum_residuals(ends, other_ends, own, other)
+            own += np.clip((slope - _RIDGE * own) / (curvature + _RIDGE), -2, 2)
+        sum_residuals(*sides[0])
         self.given = _Side.of(raters, ratees, residuals, n_rows)
         self.received = _Side.of(ratees, raters, residuals, n_rows)
 

@@ -27,19 +27,16 @@ def rank_accounts(
     One panel for all makes accounts comparable, whoever happened to rate them.
     """
     panel = raters[np.linspace(0, len(raters) - 1, 2 * _PANEL + 1)[1::2].astype(int)]
-    total, votes = np.zeros(len(accounts)), np.zeros(len(accounts))
-    with stage("ranking accounts", _PANEL) as advance:
-        for rater in panel:
-            is_other = accounts != rater
-            total += expit(-score(np.full_like(accounts, rater), accounts)) * is_other
-            votes += is_other
-            advance()
+    with stage("ranking accounts"):  # in one call, which describes each fold of the graph once
+        scores = score(np.repeat(panel, len(accounts)), np.tile(accounts, _PANEL))
+    is_other = accounts != panel[:, None]
+    total = (expit(-scores.reshape(is_other.shape)) * is_other).sum(axis=0)
     size = int(accounts.max()) + 1
     trust, distrust = (np.bincount(ratees[signs == x], minlength=size)[accounts] for x in (1, -1))
     table = pd.DataFrame(
         {
             "node": ids,
-            "risk": ratio(total, votes),
+            "risk": ratio(total, is_other.sum(axis=0)),
             "distrust_received": distrust,
             "trust_received": trust,
             "distrust_share": ratio(distrust, trust + distrust),

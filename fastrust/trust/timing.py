@@ -17,24 +17,23 @@ class Timing:
     def __init__(
         self, raters: Ids, ratees: Ids, trusts: NDArray[np.bool_], times: Doubles, n_rows: int
     ) -> None:
-        timed = ~np.isnan(times)
-        raters, ratees, trusts, times = raters[timed], ratees[timed], trusts[timed], times[timed]
+        if not (timed := ~np.isnan(times)).all():
+            raters, ratees = raters[timed], ratees[timed]
+            trusts, times = trusts[timed], times[timed]
         if len(times):
             times = ratio(times - times.min(), np.ptp(times))
 
-        def mean_time(ends: Ids, among: NDArray[np.bool_] | slice, default: float) -> Doubles:
-            counts = np.bincount(ends[among], minlength=n_rows)
-            totals = np.bincount(ends[among], times[among], n_rows)
-            return np.where(counts > 0, ratio(totals, counts), default)
+        def mean_times(ends: Ids) -> list[Doubles]:
+            """Of all ratings, of trust, and of distrust."""
+            cells = 2 * ends.astype(np.intp) + trusts
+            counts, totals = (
+                np.bincount(cells, x, 2 * n_rows).reshape(-1, 2) for x in (None, times)
+            )
+            means = np.where(counts > 0, ratio(totals, counts), _NEVER)
+            counts, totals = counts[:, 0] + counts[:, 1], totals[:, 0] + totals[:, 1]
+            return [np.where(counts > 0, ratio(totals, counts), 0.5), means[:, 1], means[:, 0]]
 
-        # By way: the mean time of all ratings, of trust, and of distrust.
-        self.given, self.received = (
-            [
-                mean_time(ends, *case)
-                for case in ((slice(None), 0.5), (trusts, _NEVER), (~trusts, _NEVER))
-            ]
-            for ends in (raters, ratees)
-        )
+        self.given, self.received = mean_times(raters), mean_times(ratees)
         self.first, self.last = np.full(n_rows, _NEVER), np.full(n_rows, -_NEVER)
         for ends in (raters, ratees):
             np.minimum.at(self.first, ends, times)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 
 from fastrust.ratings.rows import NO_VALUES, SparseRows, offsets_from, predict_pairs
 
@@ -67,3 +68,13 @@ def test_predict_pairs(width):
     users, items = rng.integers(30, size=(2, 100), dtype=np.int32)
     expected = (left[:, :-1] @ right[:, :-1].T + left[:, -1:] + right[:, -1])[users, items]
     np.testing.assert_allclose(predict_pairs(left, right, users, items), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("width", [1, 3, 7, 8, 9, 17, 41, 80, 81, 163])
+def test_products_equal_the_dense_ones(width):
+    rng = np.random.default_rng(width)
+    dense = rng.normal(size=(40, 30)) * (rng.random((40, 30)) < np.linspace(0, 1, 40)[:, None])
+    matrix, table = sp.csr_array(dense.astype(np.float32)), rng.normal(size=(30, width))
+    rows = SparseRows(matrix.indptr.astype(np.int64), matrix.indices, matrix.data, 30)
+    np.testing.assert_allclose(rows.times(table, rows.values), dense @ table, atol=1e-4)
+    np.testing.assert_allclose(rows.times(table), (dense != 0) @ table, atol=1e-4)

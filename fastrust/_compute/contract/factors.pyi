@@ -55,3 +55,15 @@ def top_items(
     seen[starts[q]:ends[q]] are left out. Unless the gate's tables are empty, a positive product is
     multiplied by sigmoid(slope * (their prediction - level)).
     """
+
+def multiply_rows(
+    offsets: Counts,
+    columns: Ids,
+    values: Singles,
+    table: Singles,
+    products: Singles,
+    start: int,
+    stop: int,
+    /,
+) -> None:
+    """products = sparse rows @ table. Without values, every entry is 1."""

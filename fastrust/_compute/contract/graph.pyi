@@ -104,3 +104,17 @@ def sum_agreement(
     /,
 ) -> None:
     """Over the target's raters: residual times agreement, |agreement|, the same by closeness."""
+
+def sum_residuals(
+    ends: Ids,
+    other_ends: Ids,
+    trusts: Bytes,
+    own: Doubles,
+    other: Doubles,
+    sums: Doubles,
+    residuals: Singles,
+    start: int,
+    stop: int,
+    /,
+) -> None:
+    """Set residuals from sigmoid(own + other), and add them and their variances up by end."""
