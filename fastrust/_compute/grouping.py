@@ -30,6 +30,12 @@ def order_by_pair(first: Ids, second: Ids, n_keys: int) -> Counts:
     return order[order_by(first[order], n_keys)]
 
 
+def sorted_set(keys: np.ndarray) -> np.ndarray:
+    """As `np.unique`, whose hashing is several times slower than this sort."""
+    keys = np.sort(keys)
+    return keys[run_starts(keys)]
+
+
 def multiplicities(keys: Ids, n_keys: int) -> Counts:
     """How many rows have each row's key. A few rows cost nothing in proportion to `n_keys`."""
     if len(keys) * 32 < n_keys:
@@ -41,7 +47,7 @@ def multiplicities(keys: Ids, n_keys: int) -> Counts:
 def offsets_from(lengths: np.ndarray) -> Counts:
     """Where each of a list of runs begins, and then where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
 
 
@@ -52,13 +58,15 @@ def run_positions(starts: np.ndarray | int, lengths: np.ndarray) -> Counts:
     [7, 8, 2, 3, 4]
     """
     offsets = offsets_from(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
 
 
-def run_starts(first: Ids, second: Ids) -> np.ndarray:
-    """True where a row of sorted pairs differs from the one before."""
+def run_starts(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """True where a row of sorted columns differs from the one before."""
     starts = np.ones(len(first), bool)
-    starts[1:] = (first[1:] != first[:-1]) | (second[1:] != second[:-1])
+    starts[1:] = first[1:] != first[:-1]
+    for column in others:
+        starts[1:] |= column[1:] != column[:-1]
     return starts
 
 

@@ -91,6 +91,15 @@ def id_columns(
     return [IdColumn.of(table[label], name) for name, label in labels.items()]
 
 
+def id_table(**columns: np.ndarray) -> pd.DataFrame:
+    """A table whose ids stay as they are: pandas would infer a type for objects."""
+    kept = {
+        name: pd.Series(values, dtype=object) if values.dtype == object else values
+        for name, values in columns.items()
+    }
+    return pd.DataFrame(kept, copy=False)
+
+
 def _factorize(ids: NDArray[Any]) -> tuple[NDArray[np.integer], NDArray[Any]]:
     """As `pandas.factorize`. Small integers index a table, which is quicker than hashing them."""
     is_long = ids.dtype == np.int64 and 10_000 < len(ids) < 2**31

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._compute.contract import Ids, Singles
+from .._compute.grouping import sorted_set
 from ..graph import Graph
 from ..graph.view import Columns
 from .boosting import as_matrix
@@ -73,12 +74,13 @@ class OutOfFold(Generic[Describer]):
         folds = np.where(edges >= 0, self.folds[edges], NO_FOLD)
         is_small = len(sources) * 100 < self.graph.n_edges  # then another such call is likely
         results = None
-        for fold in np.unique(folds).tolist() or [NO_FOLD]:
+        for fold in sorted_set(folds).tolist() or [NO_FOLD]:
             describer = self.without(fold, keep=is_small)
             rows = np.flatnonzero(folds == fold)
             if len(rows) > _CHUNK_PAIRS:  # a node's work is shared only within a chunk
                 rows = rows[np.argsort(sources[rows], kind="stable")]
-            for chunk in np.array_split(rows, len(rows) // _CHUNK_PAIRS + 1):
+            for start in range(0, max(len(rows), 1), _CHUNK_PAIRS):
+                chunk = rows[start : start + _CHUNK_PAIRS]
                 part = function(as_matrix(describer.describe(sources[chunk], targets[chunk])))
                 if results is None:
                     results = np.empty((len(sources), *part.shape[1:]), part.dtype)

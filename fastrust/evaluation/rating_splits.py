@@ -8,11 +8,11 @@ import pandas as pd
 from .._compute.grouping import latest_rows
 from .._core.checks import check_between, check_choice
 from .._core.clocks import check_same_clock
-from .._core.ids import FROM_FILE
+from .._core.ids import FROM_FILE, id_table
 from .._core.tables import row_name
 from .._core.values import as_times
 from ..ratings.feedback import high_threshold, number_ids
-from ..ratings.inputs import Entries, as_entries, id_table
+from ..ratings.inputs import Entries, as_entries
 from .splits import hold_out
 
 

@@ -114,6 +114,8 @@ class Adjacency:
 
     def plan(self, sources: Ids, targets: Ids) -> PairPlan:
         hub_is_target = self.degrees.take(targets) > self.degrees.take(sources)
+        if len(sources) > 1 and sources[0] == sources[-1] and (sources == sources[0]).all():
+            hub_is_target[:] = False  # scanning a row once costs less than marking it
         return PairPlan.of(sources, targets, hub_is_target, self.n_rows)
 
     def ties(self, nodes: Ids) -> tuple[Counts, Ids, Ids]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .._compute.contract import Doubles, Ids
 from .._core.checks import check_array, check_indices
 from .._core.clocks import check_same_clock
-from .._core.ids import IdColumn, id_columns
+from .._core.ids import IdColumn, id_columns, id_table
 from .._core.saved import Saved
 from .._core.tables import as_table, find_columns, row_name
 from .._core.values import as_numbers, as_times
@@ -94,7 +94,7 @@ class Events(Saved):
 
     def to_frame(self, rows: slice = slice(None)) -> pd.DataFrame:
         ends = {"source": self.ids(self.sources[rows]), "target": self.ids(self.targets[rows])}
-        return pd.DataFrame({**ends, "weight": self.weights[rows], "time": self.times[rows]})
+        return id_table(**ends, weight=self.weights[rows].copy(), time=self.times[rows].copy())
 
     def to_graph(self) -> Graph:
         """The latest state of each pair."""
@@ -108,15 +108,14 @@ class Events(Saved):
         part.newcomers, part.newcomer_ids = dict(self.newcomers), list(self.newcomer_ids)
         return part
 
-    def ids(self, numbers: NDArray[np.integer]) -> pd.Series:
+    def ids(self, numbers: NDArray[np.integer]) -> NDArray[Any]:
         late = np.flatnonzero(numbers >= len(self.index))
         if not len(late):
             return self.index.ids(numbers)
-        ids = self.index.ids(np.where(numbers < len(self.index), numbers, 0)).to_numpy(object, True)
+        ids = self.index.ids(np.where(numbers < len(self.index), numbers, 0)).astype(object)
         for at in late:
             ids[at] = self.newcomer_ids[numbers[at] - len(self.index)]
-        ids = IdColumn.of(ids).values
-        return pd.Series(ids, dtype=ids.dtype)
+        return IdColumn.of(ids).values
 
     def locate(self, pairs: Any) -> tuple[Ids, Ids]:
         """The node numbers of pairs. An unseen node is `n_nodes`."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .._compute.contract import Doubles, Ids
 from .._compute.grouping import has_repeats, latest_rows, order_by_pair
 from .._core.checks import check_array, check_between, check_indices
-from .._core.ids import id_columns
+from .._core.ids import id_columns, id_table
 from .._core.saved import Saved
 from .._core.tables import ColumnChoice
 from .adjacency import Adjacency
@@ -117,14 +117,12 @@ class Graph(Saved):
 
     def to_frame(self) -> pd.DataFrame:
         """One row an edge: source, target, weight and time, the last two NaN where unknown."""
-        return pd.DataFrame(
-            {
-                "source": self.index.ids(self.sources),
-                "target": self.index.ids(self.targets),
-                "weight": np.nan if self.weights is None else self.weights,
-                "time": np.nan if self.times is None else self.times,
-            }
+        weights, times = (
+            np.full(self.n_edges, np.nan) if column is None else column.copy()
+            for column in (self.weights, self.times)
         )
+        sources, targets = self.index.ids(self.sources), self.index.ids(self.targets)
+        return id_table(source=sources, target=targets, weight=weights, time=times)
 
     def edge_list(self) -> EdgeList:
         edges = self.sources, self.targets, self.weights, self.times

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._compute.contract import Ids
-from .._core.ids import IdColumn, IdIndex
+from .._core.ids import IdColumn, IdIndex, id_table
 from .._core.saved import Saved
 
 
@@ -45,20 +45,19 @@ class Nodes(Saved):
             return self.second.locate(column, len(self.second)) + np.int32(len(self.first))
         return self.first.locate(column, len(self))
 
-    def ids(self, numbers: NDArray[Any]) -> pd.Series:
+    def ids(self, numbers: NDArray[Any]) -> NDArray[Any]:
         """The ids of nodes of either side."""
         if self.second is None:
-            ids = self.first.ids[numbers]
-        else:
-            ids = np.empty(len(numbers), np.result_type(self.first.ids, self.second.ids))
-            is_first = numbers < len(self.first)
-            ids[is_first] = self.first.ids[numbers[is_first]]
-            ids[~is_first] = self.second.ids[numbers[~is_first] - len(self.first)]
-        return pd.Series(ids, dtype=ids.dtype, copy=False)
+            return self.first.ids[numbers]
+        ids = np.empty(len(numbers), np.result_type(self.first.ids, self.second.ids))
+        is_first = numbers < len(self.first)
+        ids[is_first] = self.first.ids[numbers[is_first]]
+        ids[~is_first] = self.second.ids[numbers[~is_first] - len(self.first)]
+        return ids
 
     def to_pandas(self) -> pd.Index:
         if self.second is None:
             return self.first.to_pandas("node")
         sides = np.repeat(["source", "target"], [len(self.first), len(self.second)])
         ids = self.ids(np.arange(len(self)))
-        return pd.MultiIndex.from_arrays([sides, ids], names=["side", "node"])
+        return pd.MultiIndex.from_frame(id_table(side=sides, node=ids))

@@ -12,6 +12,7 @@ from .._compute import Scratch, Workspace, blocks_by_cost, kernels, run_blocks
 from .._compute.contract import Counts, Doubles, Ids
 from .._compute.grouping import offsets_from, run_positions
 from .._core.checks import check_memory
+from .._core.ids import id_table
 from .adjacency import marks_for
 from .graph import Graph
 from .indices import PLAIN, Divisor, Index, kept, step_degrees
@@ -38,14 +39,9 @@ class Ranked(NamedTuple):
     def ranks(self) -> Counts:
         return run_positions(0, np.bincount(self.queries)) + 1
 
-    def to_frame(self, graph: Graph, source_ids: pd.Series) -> pd.DataFrame:
-        columns = {
-            "source": source_ids.take(self.queries).reset_index(drop=True),
-            "target": graph.index.ids(self.targets),
-            "rank": self.ranks(),
-            "score": self.scores,
-        }
-        return pd.DataFrame(columns, copy=False)
+    def to_frame(self, graph: Graph, source_ids: NDArray[Any]) -> pd.DataFrame:
+        ends = {"source": source_ids[self.queries], "target": graph.index.ids(self.targets)}
+        return id_table(**ends, rank=self.ranks(), score=self.scores)
 
 
 def check_list_size(n_rows: float) -> None:

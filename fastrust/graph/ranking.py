@@ -38,7 +38,7 @@ def top_k(
     return Ranker.of(graph).by_index(chosen, chosen.walk, sources, k).to_frame(graph, ids)
 
 
-def locate_sources(graph: Graph, nodes: Any) -> tuple[Ids, pd.Series]:
+def locate_sources(graph: Graph, nodes: Any) -> tuple[Ids, np.ndarray]:
     """The numbers and ids of `nodes`, each once. None means every node that can be a source."""
     if nodes is None:
         sources = np.arange(len(graph.index.first), dtype=np.int32)
@@ -48,7 +48,7 @@ def locate_sources(graph: Graph, nodes: Any) -> tuple[Ids, pd.Series]:
     )
     column = IdColumn.of([nodes] if is_one else nodes, "node")
     column = IdColumn(pd.unique(column.listed), column.from_file)
-    return graph.index.locate(column), pd.Series(column.values, dtype=column.values.dtype)
+    return graph.index.locate(column), column.values
 
 
 def first_unlinked(graph: Graph, sources: Ids, order: Ids, k: int) -> tuple[Counts, Ids]:

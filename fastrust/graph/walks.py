@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._compute import Scratch, Workspace, even_blocks, kernels, run_blocks
 from .._compute.contract import Bytes, Counts, Doubles, Ids
-from .._compute.grouping import multiplicities
+from .._compute.grouping import multiplicities, run_starts
 from .adjacency import Adjacency, PairPlan, marks_for
 
 #: A step follows an arc, goes against one, or does either. Each is a mask of a slot's code.
@@ -112,6 +112,5 @@ class ThreeSteps:
 
 def _reach(hubs: Ids, other_degrees: Ids) -> Counts:
     """The longest row that is cheaper to walk than to search, given all the pairs of the hub."""
-    firsts = np.flatnonzero(np.diff(hubs, prepend=-1))
-    searches = np.add.reduceat(other_degrees, firsts, dtype=np.int64)
-    return np.repeat(_SEARCH_COST * searches, np.diff(firsts, append=len(hubs)))
+    runs = run_starts(hubs).cumsum()
+    return (_SEARCH_COST * np.bincount(runs, other_degrees)).astype(np.int64)[runs]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._core.clocks import file_times
 from .._core.files import PathLike
-from .._core.ids import FROM_FILE, IdColumn
+from .._core.ids import FROM_FILE, IdColumn, id_table
 from .._core.tables import ColumnChoice, find_columns
 from .._core.values import as_numbers
 from ..graph import Graph
@@ -76,10 +76,7 @@ def _read(
             path, chosen, remembered, sep=sep, header=header, decimal=decimal
         )
         listed = declared.pop("nodes", [])  # pandas would copy them with every column taken
-        edges = pd.DataFrame()
-        for end in ("source", "target"):
-            ids = IdColumn.of(frame[columns[end]], end).values
-            edges[end] = pd.Series(ids, dtype=ids.dtype)
+        edges = id_table(**{end: IdColumn.of(frame[columns[end]], end).values for end in ENDS})
         if "weight" in columns:
             edges["weight"] = as_numbers(frame[columns["weight"]], "weight", allow_empty=True)
         if "time" in columns:

@@ -7,9 +7,9 @@ import pandas as pd
 
 from .._core.clocks import file_times
 from .._core.files import PathLike
-from .._core.ids import FROM_FILE, IdColumn
+from .._core.ids import FROM_FILE, IdColumn, id_table
 from .._core.tables import ColumnChoice
-from ..ratings.inputs import FILE_COLUMNS, ROLES, id_table, values_of
+from ..ratings.inputs import FILE_COLUMNS, ROLES, values_of
 from .source import naming_file
 from .table import read_table
 

@@ -1,5 +1,6 @@
 """The segment code: a row of bits as a few numbers."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -72,15 +73,17 @@ class SegmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
 
     def transform(self, X: ArrayLike) -> Doubles:
         self._require_fitted()
-        bits = sp.csr_array(later_rows(self, X, accept_sparse="csr"), copy=True) != 0
+        return self._encode(later_rows(self, X, accept_sparse="csr"))
+
+    def _encode(self, bits: Any) -> Doubles:
         check_memory(
             f"a table of {bits.shape[0]:,} x {len(self.lengths_):,} codes",
             16 * bits.shape[0] * len(self.lengths_),
             "pass fewer rows at a time",
         )
-        segments, powers = self._places()
-        values = sp.csr_array((2.0**powers, (np.arange(len(powers)), segments)))
-        return (bits @ values).toarray() / self.divisors_
+        bits = (sp.csr_array(bits, copy=True) if sp.issparse(bits) else bits) != 0
+        codes = (self._bit_values @ bits.T).T
+        return (codes.toarray() if sp.issparse(codes) else codes) / self.divisors_
 
     def inverse_transform(self, X: ArrayLike) -> NDArray[np.int64]:
         """The bits of each row of codes."""
@@ -97,6 +100,12 @@ class SegmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
             numbers += step * ((numbers + step) / self.divisors_ == codes)
         segments, powers = self._places()
         return numbers.astype(np.int64)[:, segments] >> powers & 1
+
+    @cached_property
+    def _bit_values(self) -> Any:
+        """What each bit adds to each segment's code."""
+        segments, powers = self._places()
+        return sp.csr_array((2.0**powers, (segments, np.arange(len(powers)))))
 
     def _places(self) -> tuple[Counts, Counts]:
         """Each bit's segment, and its power of two there."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._compute import stage
 from .._compute.contract import Counts, Doubles, Ids, Singles
+from .._compute.grouping import sorted_set
 from .._core.checks import check_array, check_between
 from .._core.model import Seed, all_or_nothing, make_rng
 from .._edge_learning.boosting import Examples, Growth, as_matrix, boost
@@ -27,6 +28,8 @@ _MAX_LINKS = 40_000
 #: Non-links drawn for each link: uniformly, and by short random walks.
 _UNIFORM_DRAWS, _NEAR_DRAWS = 5, 2
 _GROWTH = Growth(n_trees=300, rate=0.05, n_leaves=31)
+#: With many rows, half as many steps of twice the size end as well.
+_MANY_ROWS, _BOLD = 100_000, _GROWTH._replace(n_trees=150, rate=0.1)
 #: Each of the two searches for candidates yields this many, or k if that is more.
 _N_CANDIDATES = 100
 _N_PEERS = 50
@@ -71,7 +74,7 @@ class LinkPredictor(LinkModel):
             raise ValueError("learning needs at least 2 edges: one to hide and one to see")
         self.folds_ = deal_folds(graph, np.ones(graph.n_edges, bool), _N_FOLDS, rng)
         examples, uniform_rate, near_rate = self._examples(non_links, rng)
-        self.forest_ = boost(examples, _GROWTH, rng)
+        self.forest_ = boost(examples, _GROWTH if len(examples.y) < _MANY_ROWS else _BOLD, rng)
         # True odds are the sample's, times a non-link's rate of being drawn over a link's.
         scale = missing_odds * graph.n_edges / int(examples.y.sum())
         self.draw_rates_ = scale * np.array([uniform_rate, near_rate])
@@ -143,8 +146,8 @@ class LinkPredictor(LinkModel):
             is_unreturned = graph.adjacency.find_edges(owners, neighbors) < 0
             found.append((queries[is_unreturned], neighbors[is_unreturned]))
         found.append(first_unlinked(graph, sources, by_falling_degree(graph, IN), k))
-        cells = np.unique(np.concatenate([query * graph.n_nodes + node for query, node in found]))
-        queries, targets = np.divmod(cells, graph.n_nodes)
+        queries, targets = map(np.concatenate, zip(*found, strict=True))
+        queries, targets = np.divmod(sorted_set(queries * graph.n_nodes + targets), graph.n_nodes)
         return queries, targets.astype(np.int32)
 
     def _check_state(self) -> None:

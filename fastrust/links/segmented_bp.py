@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from scipy.special import expit, log_expit, logit, logsumexp
+from scipy.special import expit, log_expit, logit
 
 from .._compute import stage
 from .._compute.contract import Doubles, Ids
+from .._compute.grouping import group_rows
 from .._core.checks import check_array, check_count, check_indices, check_memory
 from .._core.ids import IdColumn
 from .._core.model import Seed, all_or_nothing, make_rng
@@ -27,6 +28,8 @@ from .base import LinkModel
 
 #: The paper's segments k, hidden units s and weight of links c, for 100 known nodes.
 PAPER_SETTINGS = (*product((10, 20), (15, 30), (5, 6)), (5, 30, 6), (15, 30, 6), (25, 30, 6))
+#: So few are quicker to encode as a dense table.
+_FEW_BITS = 2**16
 _N_KNOWN, _N_TARGETS = 100, 10
 
 
@@ -194,7 +197,7 @@ class SegmentedBP(LinkModel):
             training = Training(
                 n_hidden, weight, self.learning_rate, self.max_iter, self.n_starts, self.tol
             )
-            codes = np.asarray(encoder.transform(self._inputs[rows]))
+            codes = encoder._encode(self._inputs[rows])
             nets.append(Nets(codes, links, np.ones(len(rows)), training, rng))
             advance()
         return nets
@@ -205,10 +208,16 @@ class SegmentedBP(LinkModel):
         if not len(sources):
             return logits
         distinct, rows = np.unique(sources, return_inverse=True)
-        bits, groups = self._inputs[distinct], pd.Series(places).groupby(places).indices
+        bits, groups = (
+            self._inputs[distinct],
+            np.split(*group_rows(places.astype(np.int32), len(nets[0].errors))),
+        )
+        if bits.shape[0] * bits.shape[1] < _FEW_BITS:
+            bits = bits.toarray()
+        asked = [(place, pairs) for place, pairs in enumerate(groups[1:]) if len(pairs)]
         for out, encoder, net in zip(logits, self.encoders_, nets, strict=True):
-            codes = np.asarray(encoder.transform(bits))  # scikit-learn may be set to return tables
-            for place, pairs in groups.items():
+            codes = encoder._encode(bits)
+            for place, pairs in asked:
                 out[pairs] = net.logits(codes[rows[pairs]], place)
         return logits
 
@@ -227,7 +236,8 @@ class SegmentedBP(LinkModel):
 
     def _score(self, sources: Ids, targets: Ids) -> Doubles:
         logits, weights = self._by_setting(sources, targets), self.weights_[:, None]
-        link, no_link = (logsumexp(log_expit(x), axis=0, b=weights) for x in (logits, -logits))
+        with np.errstate(divide="ignore"):  # a setting may weigh nothing
+            link, no_link = np.logaddexp.reduce(log_expit([logits, -logits]) + np.log(weights), 1)
         return link - no_link
 
     def _pool(self, k: int) -> Ids:

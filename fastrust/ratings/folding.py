@@ -50,6 +50,12 @@ class Change(NamedTuple):
         )
         return cls(codes, rows, positions, old_values[counts], old_weights[counts], owners[counts])
 
+    @classmethod
+    def none(cls, n_columns: int) -> Self:
+        no_ids = np.empty(0, np.int32)
+        no_rows = SparseRows(np.zeros(1, np.int64), no_ids, NO_VALUES, n_columns)
+        return cls(no_ids, no_rows, np.empty(0, np.int64), NO_VALUES, NO_VALUES, no_ids)
+
     def added_weights(self) -> np.ndarray:
         """For each row."""
         added = self.rows.all_weights()[self.positions] - self.old_weights

@@ -94,6 +94,8 @@ def distinct_pairs(
 
     Of a repeated pair only the latest is kept, by time and then by position.
     """
+    if not len(users):
+        return np.zeros(shape[0] + 1, np.int64), items, np.empty(0, np.intp)
     order, offsets = group_rows(items, shape[1])
     by_item = users[order]
     order = order.astype(np.int32 if len(order) < 2**31 else np.int64)
@@ -105,12 +107,3 @@ def distinct_pairs(
     kept = latest_rows(users, items, max(shape), parsed)
     offsets, columns, positions = distinct_pairs(users[kept], items[kept], shape)
     return offsets, columns, kept[positions]
-
-
-def id_table(**columns: np.ndarray) -> pd.DataFrame:
-    """A table whose ids stay as they are: pandas would infer a type for objects."""
-    kept = {
-        name: pd.Series(values, dtype=object) if values.dtype == object else values
-        for name, values in columns.items()
-    }
-    return pd.DataFrame(kept, copy=False)

@@ -10,9 +10,9 @@ import scipy.sparse as sp
 
 from .._compute.contract import Ids, Singles
 from .._core.checks import check_choice, check_count
-from .._core.ids import IdColumn, id_columns
+from .._core.ids import IdColumn, id_columns, id_table
 from .._core.tables import Role, find_columns, stored_cells
-from .inputs import ITEM, USER, id_table
+from .inputs import ITEM, USER
 from .ranking import Banned, Catalogue, Gate, top_items
 from .rows import with_bias
 from .updating import UpdatableModel

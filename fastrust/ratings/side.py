@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._compute.contract import Ids, Singles
+from .._compute.grouping import sorted_set
 from .._core.checks import check_array
 from .._core.ids import IdColumn, IdIndex
 from .._core.saved import Saved
@@ -55,7 +56,7 @@ class Side(Saved):
             *columns, append=partial(room.appended, f"{name} ids")
         )
         side.vectors = room.grown(name, self.vectors, len(side) + 1)
-        used = np.unique(np.concatenate(codes))
+        used = sorted_set(np.concatenate(codes))
         return side, used, [np.searchsorted(used, part).astype(np.int32) for part in codes]
 
     def folded(self, change: Change, other: "Side", noise: float) -> Singles:

@@ -59,16 +59,26 @@ class UpdatableModel(FactorModel):
         self.history_ = history.replaced(moved, by_user.rows, len(self.users_), room, "history")
         self.n_merged_ += feedback.n_merged + int(np.count_nonzero(by_user.old_weights == 1))
 
-        is_late = met >= self.items_.n_fitted
-        late, rows = met[is_late], batch.transposed().take(np.flatnonzero(is_late))
-        rows = rows.with_columns(moved[rows.columns], len(self.users_))
-        by_item = Change.of(late, raters.take(late), rows)
-        self._late_raters = raters.replaced(late, by_item.rows, len(self.items_), room, "raters")
-
+        by_item = self._late_change(batch, moved, met, raters)
+        if len(by_item.codes):
+            n_items = len(self.items_)
+            self._late_raters = raters.replaced(
+                by_item.codes, by_item.rows, n_items, room, "raters"
+            )
+            self._forget_catalogues()
         self._fold_in(by_user, by_item, room)
         self._taste = self.taste_ = taste.updated(by_user, by_item, self.history_.lengths, room)
-        if len(late):
-            self._forget_catalogues()
+
+    def _late_change(
+        self, batch: SparseRows, users: Ids, items: Ids, raters: GrowingRows
+    ) -> Change:
+        """The batch, of these users and items, as it changes the items that came after `fit`."""
+        late = np.flatnonzero(items >= self.items_.n_fitted)
+        if not len(late):
+            return Change.none(len(self.users_))
+        rows = batch.transposed().take(late)
+        rows = rows.with_columns(users[rows.columns], len(self.users_))
+        return Change.of(items[late], raters.take(items[late]), rows)
 
     def _fold_in(self, by_user: Change, by_item: Change, room: Room) -> None:
         users, items = self.users_, self.items_

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .._compute.contract import Bytes, Doubles, Ids
 from .._core.checks import check_count
+from .._core.ids import id_table
 from ..graph.adjacency import Rows
 from ..graph.counting import list_shared
 from .glossary import phrase
@@ -48,7 +49,7 @@ def contribution_table(baseline: float, parts: Mapping[str, Doubles]) -> pd.Data
 def neighbor_table(
     rows: Rows,
     arc_states: Callable[[Ids, Ids], tuple[Bytes, Bytes]],
-    ids: Callable[[NDArray[np.integer]], pd.Series],
+    ids: Callable[[NDArray[np.integer]], np.ndarray],
     ends: tuple[Ids, Ids],
     most: int,
 ) -> pd.DataFrame:
@@ -59,4 +60,4 @@ def neighbor_table(
     order = order[np.arange(len(pairs)) - np.searchsorted(pairs, pairs) < most]
     names = ("source_to_neighbor", "neighbor_to_source", "target_to_neighbor", "neighbor_to_target")
     arcs = dict(zip(names, _STATE_NAMES[states[:, order]], strict=True))
-    return pd.DataFrame({"pair": pairs[order], "neighbor": ids(shared[order]), **arcs})
+    return id_table(pair=pairs[order], neighbor=ids(shared[order])).assign(**arcs)

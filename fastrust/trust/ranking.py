@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from .._compute import stage
 from .._compute.contract import Doubles, Ids
+from .._core.ids import id_table
 from ..graph.measures import ratio
 
 _PANEL = 12
@@ -17,7 +18,7 @@ _PANEL = 12
 def rank_accounts(
     score: Callable[[Ids, Ids], Doubles],
     accounts: Ids,
-    ids: pd.Series,
+    ids: np.ndarray,
     raters: Ids,
     ratees: Ids,
     signs: NDArray[np.int8],
@@ -33,13 +34,11 @@ def rank_accounts(
     total = (expit(-scores.reshape(is_other.shape)) * is_other).sum(axis=0)
     size = int(accounts.max()) + 1
     trust, distrust = (np.bincount(ratees[signs == x], minlength=size)[accounts] for x in (1, -1))
-    table = pd.DataFrame(
-        {
-            "node": ids,
-            "risk": ratio(total, is_other.sum(axis=0)),
-            "distrust_received": distrust,
-            "trust_received": trust,
-            "distrust_share": ratio(distrust, trust + distrust),
-        }
+    table = id_table(
+        node=ids,
+        risk=ratio(total, is_other.sum(axis=0)),
+        distrust_received=distrust,
+        trust_received=trust,
+        distrust_share=ratio(distrust, trust + distrust),
     )
     return table.sort_values("risk", ascending=False, kind="stable", ignore_index=True)
