@@ -3,9 +3,11 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 BUILD_INPUTS := pyproject.toml setup.py $(shell find csrc -type f)
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+# These variables would hold NumPy and the peers to a slower BLAS kernel.
+TIMED := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python
 export FASTRUST_DATA := $(abspath $(FASTRUST_DATA))
 
-.PHONY: demo test lint sanitize bench accuracy clean
+.PHONY: demo test lint sanitize bench sweep limits scale reference accuracy clean
 
 demo: $(VENV)/.package
 	$(BIN)/fastrust demo
@@ -22,7 +24,7 @@ lint: $(VENV)/.package $(VENV)/.extra-test
 # A separate copy, so that the instrumented modules never replace the real ones.
 sanitize: $(VENV)/.package $(VENV)/.extra-test
 	rm -rf build/sanitize && mkdir -p build/sanitize
-	cp -R bench csrc examples fastrust tests *.py pyproject.toml README.md build/sanitize
+	cp -R bench csrc docs examples fastrust tests *.py pyproject.toml README.md build/sanitize
 	rm -f build/sanitize/fastrust/_compute/native/*.so
 	$(BIN)/python -m pip install --quiet --upgrade setuptools pybind11
 	cd build/sanitize && CXXFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
@@ -31,13 +33,14 @@ sanitize: $(VENV)/.package $(VENV)/.extra-test
 		LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 		$(abspath $(BIN))/python -m pytest -q -n 2 -k "not numba" tests $(ARGS)
 
-# These variables would hold NumPy and the peers to a slower BLAS kernel.
 bench: $(VENV)/.package $(VENV)/.extra-bench
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m pytest -q bench/speed \
-		--benchmark-columns=min,median,rounds $(ARGS)
+	$(TIMED) -m pytest -q bench/speed --benchmark-columns=min,median,rounds $(ARGS)
 
-accuracy: $(VENV)/.package $(VENV)/.extra-bench
-	$(BIN)/python -m bench.accuracy $(ARGS)
+sweep limits scale accuracy: $(VENV)/.package $(VENV)/.extra-bench
+	$(TIMED) -m bench.$@ $(ARGS)
+
+reference: $(VENV)/.package $(VENV)/.extra-test
+	$(BIN)/python -m docs.make_reference > docs/api.md
 
 clean:
 	rm -rf $(VENV) build *.egg-info fastrust/_compute/native/*.so

@@ -59,3 +59,8 @@ def sparse_rows(n_rows, n_features=30_011):
     rows, columns = np.repeat(np.arange(n_rows), 60), words.ravel() % n_features
     cells = rows.astype(np.int32), columns.astype(np.int32)
     return sp.csr_array((np.ones(words.size), cells), (n_rows, n_features)), y
+
+
+def stream(n_rows):
+    X, y = dense_rows(n_rows)
+    return pd.DataFrame(X).add_prefix("x").assign(label=y)

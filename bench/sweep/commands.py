@@ -5,8 +5,6 @@ import subprocess
 import sys
 from functools import partial
 
-import pandas as pd
-
 import fastrust as fr
 
 from .. import inputs
@@ -24,12 +22,11 @@ def run(*arguments):
 
 def cases(scale, folder):
     size = 3001 * min(scale, 34)
-    X, y = inputs.dense_rows(size // 10)
     tables = {
         "trust": inputs.with_text_ids(inputs.signed_edges(size)),
         "links": inputs.signed_edges(size // 3),
         "ratings": inputs.with_text_ids(inputs.ratings(3 * size)),
-        "stream": pd.DataFrame(X).add_prefix("x").assign(label=y),
+        "stream": inputs.stream(size // 10),
     }
     model, output = folder / "model", folder / "out.csv"
     for job, table in tables.items():

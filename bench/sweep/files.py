@@ -18,13 +18,12 @@ def cases(scale, folder):
     size = 3001 * scale
     edges, stars = inputs.signed_edges(size), inputs.ratings(size)
     dated = edges.assign(time=pd.to_datetime(edges["time"], unit="s"))
-    X, y = inputs.dense_rows(size // 10)
     for kind, table, read, options in (
         ("integer ids", edges, fr.read_edges, {}),
         ("text ids", inputs.with_text_ids(edges), fr.read_edges, {}),
         ("dates", dated, fr.read_edges, {"parse_dates": ["time"]}),
         ("integer ids", stars, fr.read_ratings, {}),
-        ("a table", pd.DataFrame(X).add_prefix("x").assign(label=y), fr.read_stream, {}),
+        ("a table", inputs.stream(size // 10), fr.read_stream, {}),
     ):
         table.to_csv(path := folder / "table.csv", index=False)
         peer = partial(pd.read_csv, path, **options)

@@ -1,5 +1,6 @@
 """The `fastrust` command. Modules here import the library inside functions, so --help is quick."""
 
+import gc
 import io
 import os
 import sys
@@ -8,6 +9,14 @@ from collections.abc import Sequence
 import typer
 
 from .app import app
+
+
+def program() -> int:
+    """`main` for a process of its own, which need not search its libraries' objects for garbage."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

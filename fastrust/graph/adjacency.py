@@ -62,6 +62,17 @@ class PairPlan(NamedTuple):
         return restored
 
 
+class Links(NamedTuple):
+    """Every adjacent pair once, listed at its end of lower degree."""
+
+    offsets: Counts
+    highs: Ids
+    of_edge: Ids
+
+    def lows(self) -> Ids:
+        return np.repeat(np.arange(len(self.offsets) - 1, dtype=np.int32), np.diff(self.offsets))
+
+
 class Adjacency:
     """Sorted neighbour lists that ignore direction. A *slot* is a position in them.
 
@@ -143,14 +154,14 @@ class Adjacency:
         return totals[self.rows.ends] - totals[self.rows.starts]
 
     @cached_property
-    def links(self) -> tuple[Ids, Ids, Ids]:
-        """Every adjacent pair once, grouped by hub: hubs, other ends, and each edge's pair."""
+    def links(self) -> Links:
         owners, members = self.owners(), self.rows.neighbors
-        lead = self.degrees[owners] - self.degrees[members]
-        is_hub = (lead > 0) | ((lead == 0) & (owners < members))
-        number = np.cumsum(is_hub, dtype=np.int32) - 1
-        hub_slots = np.where(is_hub[self.out_slots], self.out_slots, self.in_slots)
-        return owners[is_hub], members[is_hub], number[hub_slots]
+        lead = self.degrees.take(members) - self.degrees.take(owners)
+        is_low = (lead > 0) | ((lead == 0) & (owners < members))
+        before = offsets_from(is_low)
+        low_slots = np.where(is_low[self.out_slots], self.out_slots, self.in_slots)
+        offsets = np.append(before[self.rows.starts], before[-1])
+        return Links(offsets, members[is_low], before[low_slots].astype(np.int32))
 
     @cached_property
     def _edge_of_slot(self) -> Ids:

@@ -1,5 +1,8 @@
 """Neighbourhood counts for pairs of node numbers: the Python side of the counting core."""
 
+import operator
+from functools import reduce
+
 import numpy as np
 
 from .._compute import Scratch, Workspace, even_blocks, kernels, run_blocks
@@ -9,33 +12,39 @@ from .._core.checks import check_memory
 from .adjacency import MARKED, PAIRS_PER_BLOCK, Adjacency, PairPlan, Rows, marks_for
 from .motifs import MotifTable
 
-
-def _count_grouped(adjacency: Adjacency, hubs: Ids, others: Ids) -> Counts:
-    counts = np.empty(len(hubs), np.int64)
-    blocks = even_blocks(len(hubs), PAIRS_PER_BLOCK)
-    marks = adjacency.plain_marks
-    run_blocks(kernels.count_shared, blocks, *adjacency.rows, hubs, others, marks, counts)
-    return counts
+_LINKS_PER_BLOCK = 32_768
 
 
 def count_shared(adjacency: Adjacency, sources: Ids, targets: Ids) -> Counts:
-    plan = adjacency.plan(sources, targets)
-    return plan.restore(_count_grouped(adjacency, plan.hubs, plan.others))
+    plan, counts = adjacency.plan(sources, targets), np.empty(len(sources), np.int64)
+    blocks, marks = even_blocks(len(counts), PAIRS_PER_BLOCK), adjacency.plain_marks
+    run_blocks(kernels.count_shared, blocks, *adjacency.rows, plan.hubs, plan.others, marks, counts)
+    return plan.restore(counts)
 
 
 def count_shared_by_edge(adjacency: Adjacency) -> Counts:
-    hubs, others, link_of_edge = adjacency.links
-    return _count_grouped(adjacency, hubs, others).take(link_of_edge)
+    return _count_by_link(adjacency).take(adjacency.links.of_edge).astype(np.int64)
 
 
 def count_triangles(adjacency: Adjacency) -> Counts:
     """The number of edges among each node's neighbours."""
-    hubs, others, _ = adjacency.links
-    shared = _count_grouped(adjacency, hubs, others)
-    twice = np.bincount(hubs, shared, adjacency.n_rows) + np.bincount(
-        others, shared, adjacency.n_rows
-    )
-    return twice.astype(np.int64) // 2
+    links, shared = adjacency.links, _count_by_link(adjacency)
+    at_low = np.diff(offsets_from(shared)[links.offsets])
+    return (at_low + np.bincount(links.highs, shared, adjacency.n_rows).astype(np.int64)) // 2
+
+
+def _count_by_link(adjacency: Adjacency) -> Ids:
+    (offsets, highs, _), n_rows = adjacency.links, adjacency.n_rows
+    by_thread: dict[int, Ids] = {}
+
+    def count(marks: Bytes, tallies: Ids, counts: Ids, start: int, stop: int) -> None:
+        by_thread[id(counts)] = counts
+        kernels.count_link_triangles(offsets, highs, marks, tallies, counts, start, stop)
+
+    cuts = np.searchsorted(offsets, np.arange(0, len(highs), _LINKS_PER_BLOCK))
+    scratch = Scratch(n_rows, np.uint8), Scratch(n_rows, np.int32), Scratch(len(highs), np.int32)
+    run_blocks(count, sorted({0, *cuts.tolist(), n_rows}), *scratch)
+    return reduce(operator.iadd, by_thread.values())
 
 
 def shared_slots(rows: Rows, sources: Ids, targets: Ids, most: Counts) -> tuple[Counts, ...]:

@@ -1,6 +1,6 @@
 """The segment code: a row of bits as a few numbers."""
 
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -33,6 +33,19 @@ def fitting_segments(n_bits: int, wanted: int) -> int:
     """The first count from `wanted` whose segments each fit in a float; at most `n_bits`."""
     counts = range(max(min(wanted, n_bits), n_bits // MAX_BITS), n_bits + 1)
     return next(count for count in counts if segment_lengths(n_bits, count).max() <= MAX_BITS)
+
+
+def _places(lengths: Counts) -> tuple[Counts, Counts]:
+    """Each bit's segment, and its power of two there."""
+    segments = np.repeat(np.arange(len(lengths)), lengths)
+    return segments, np.cumsum(lengths)[segments] - 1 - np.arange(len(segments))
+
+
+@lru_cache(16)
+def _bit_values(lengths: tuple[int, ...]) -> Any:
+    """What each bit adds to each segment's code."""
+    segments, powers = _places(np.array(lengths))
+    return sp.csr_array((2.0**powers, (segments, np.arange(len(powers)))))
 
 
 class SegmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
@@ -82,7 +95,7 @@ class SegmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
             "pass fewer rows at a time",
         )
         bits = (sp.csr_array(bits, copy=True) if sp.issparse(bits) else bits) != 0
-        codes = (self._bit_values @ bits.T).T
+        codes = (_bit_values(tuple(self.lengths_.tolist())) @ bits.T).T
         return (codes.toarray() if sp.issparse(codes) else codes) / self.divisors_
 
     def inverse_transform(self, X: ArrayLike) -> NDArray[np.int64]:
@@ -98,19 +111,8 @@ class SegmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         # Near 53 bits, the two roundings can land beside the number that gave this code.
         for step in (-1, 1):
             numbers += step * ((numbers + step) / self.divisors_ == codes)
-        segments, powers = self._places()
+        segments, powers = _places(self.lengths_)
         return numbers.astype(np.int64)[:, segments] >> powers & 1
-
-    @cached_property
-    def _bit_values(self) -> Any:
-        """What each bit adds to each segment's code."""
-        segments, powers = self._places()
-        return sp.csr_array((2.0**powers, (segments, np.arange(len(powers)))))
-
-    def _places(self) -> tuple[Counts, Counts]:
-        """Each bit's segment, and its power of two there."""
-        segments = np.repeat(np.arange(len(self.lengths_)), self.lengths_)
-        return segments, np.cumsum(self.lengths_)[segments] - 1 - np.arange(len(segments))
 
     @property
     def _n_features_out(self) -> int:

@@ -76,3 +76,12 @@ def test_two_adjacent_hubs_of_degree_50_000():
     assert features.embeddedness.tolist() == [50_000] + [1] * 100_000
     assert features.unshared_nodes.tolist() == [0] + [49_999] * 100_000
     assert not features.unshared_edges.any()
+
+
+@pytest.mark.parametrize("n_threads", [1, 3])
+def test_every_edges_count_over_many_blocks(monkeypatch, n_threads):
+    monkeypatch.setattr("fastrust.graph.counting._LINKS_PER_BLOCK", 50)
+    peer = nx.gnp_random_graph(150, 0.6, seed=0)
+    with fr.config_context(n_threads=n_threads):
+        counts = fr.graph.common_neighbors(peer)
+    assert counts.tolist() == [len(nx.common_neighbors(peer, *edge)) for edge in peer.edges]

@@ -250,3 +250,16 @@ def test_priority_leaves_odd_weights_to_networkx(odd):
     expected = nx.clustering(graph, weight="w")
     with nx.config.backend_priority(algos=["fastrust"]):
         np.testing.assert_equal(nx.clustering(graph, iter(graph), weight="w"), expected)
+
+
+@pytest.mark.parametrize("odd", [1.0, True, np.int64(1), 1.5, "1", -1, 2**70, [1]])
+def test_one_odd_node_among_many_integers_is_read_as_networkx_reads_it(odd):
+    graph, pairs = nx.karate_club_graph(), [(0, 2)] * 1500 + [(odd, 2)]
+
+    def last(backend):
+        try:
+            return list(nx.jaccard_coefficient(graph, pairs, backend=backend))[-1]
+        except nx.NodeNotFound as error:
+            return str(error)
+
+    assert last("fastrust") == last("networkx")

@@ -118,3 +118,8 @@ def sum_residuals(
     /,
 ) -> None:
     """Set residuals from sigmoid(own + other), and add them and their variances up by end."""
+
+def count_link_triangles(
+    offsets: Counts, highs: Ids, marks: Bytes, tallies: Ids, counts: Ids, start: int, stop: int, /
+) -> None:
+    """For each triangle whose lowest corner is in the range, add 1 to the counts of its links."""

@@ -1,6 +1,8 @@
 """A networkx graph as arrays."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from array import array
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from numbers import Real
@@ -19,6 +21,7 @@ from ..walks import inverse, inverse_log
 
 NAME = "fastrust"
 NO_COMMUNITY = -1
+_MANY_NODES = 1000
 
 
 class Communities(NamedTuple):
@@ -48,7 +51,7 @@ class Converted:
         self.lengths = np.fromiter(map(len, lists.values()), np.int64, len(lists))
         self.starts = np.cumsum(self.lengths) - self.lengths
         self.owners = np.repeat(np.arange(len(lists), dtype=np.int32), self.lengths)
-        self.members = self._number_all(chain.from_iterable(lists.values()), len(self.owners))
+        self.members = self.number_all(list(chain.from_iterable(lists.values())))
         self.edge_attrs = {} if self.multigraph else dict(edge_attrs)
         self.node_attrs = list(node_attrs)
         rows = lists.values() if self.edge_attrs else ()
@@ -151,12 +154,20 @@ class Converted:
     def entries(self, nodes: Ids) -> Counts:
         return run_positions(self.starts[nodes], self.lengths[nodes])
 
-    def _number_all(self, nodes: Iterable[Hashable], count: int) -> Ids:
-        if set(map(type, self.numbers)) == {int} and max(map(abs, self.numbers)) < 2**63:
-            # Twice as fast as the dict, whose look-ups miss the cache.
-            index = IdIndex(self.nodes.astype(np.int64))
-            return index.locate(IdColumn(np.fromiter(nodes, np.int64, count)))
-        return np.fromiter(map(self.numbers.__getitem__, nodes), np.int32, count)
+    def number_all(self, nodes: list[Any]) -> Ids:
+        """Raises KeyError or TypeError if any is not a node."""
+        if len(nodes) > _MANY_NODES and self._integers is not None:
+            with suppress(TypeError, OverflowError):  # 1.0 is node 1 as well, as the dict knows
+                numbers = self._integers.locate(IdColumn(np.asarray(array("q", nodes))))
+                if numbers.min() >= 0:
+                    return numbers
+        return np.fromiter(map(self.numbers.__getitem__, nodes), np.int32, len(nodes))
+
+    @cached_property
+    def _integers(self) -> IdIndex | None:
+        """Several times quicker than the dict, whose look-ups miss the cache."""
+        ids = IdColumn.of(self.nodes).values if set(map(type, self.nodes)) == {int} else self.nodes
+        return IdIndex(ids) if ids.dtype == np.int64 else None
 
     def _grouped(self, labels: dict[int, Any]) -> Communities:
         numbers = np.full(len(self) + 1, NO_COMMUNITY, np.int32)

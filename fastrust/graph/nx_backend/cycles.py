@@ -151,7 +151,7 @@ def _strengths(G: Converted, nodes: Ids, weights: Doubles | None) -> Doubles:
 def _closed_walks(G: Converted, nodes: Ids, strengths: Doubles) -> Doubles:
     """The sum, over the three-step walks from each node back to it, of their strengths' product."""
     adjacency, is_most = G.adjacency, 2 * len(nodes) > len(G)
-    u, v = adjacency.links[:2] if is_most else adjacency.ties(nodes)[1:]
+    u, v = (adjacency.links.highs, adjacency.links.lows()) if is_most else adjacency.ties(nodes)[1:]
     sums = np.zeros(len(u))
     for pairs, first, second in _shared_slots(adjacency, u, v):
         np.add.at(sums, pairs, strengths.take(first) * strengths.take(second))

@@ -154,10 +154,7 @@ def _apply(G: Converted, score: Callable[[Ids, Ids], Scores], ebunch: Any) -> Tr
     pairs = list(ebunch)
     firsts, seconds = [u for u, _ in pairs], [v for _, v in pairs]
     try:
-        u, v = (
-            np.fromiter(map(G.numbers.__getitem__, ends), np.int32, len(ends))
-            for ends in (firsts, seconds)
-        )
+        u, v = G.number_all(firsts), G.number_all(seconds)
     except (KeyError, TypeError):
         node = next(
             end for pair in zip(firsts, seconds, strict=True) for end in pair if end not in G
