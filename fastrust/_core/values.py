@@ -149,14 +149,11 @@ def _dates_of_any_form(column: pd.Series, dayfirst: bool | None) -> pd.Series:
     numeric = filled.str.match(_DAY_AND_MONTH).to_numpy(bool)
     if numeric.any():
         dayfirst = _settle_order(column, codes, text.where(numeric), dayfirst)
-    # pandas 2 lends one row's zone to the next row that has none, so the two kinds go apart.
-    zoned = filled.str.contains(r":\d\d\S*? ?(?:Z|[+-]\d\d:?\d*)$").to_numpy(bool)
     # Without a year, or with nothing but digits, the parser would fill the gaps from today.
     dated = filled.str.contains(r"\d{4}\D|\D\d{4}|\d+[-/. ]\w+[-/. ]\d\d").to_numpy(bool)
     dates = pd.Series(pd.NaT, text.index, "datetime64[us, UTC]")
     for kind, form, day_first in (
-        (dated & zoned, "ISO8601", False),
-        (dated & ~zoned, "ISO8601", False),
+        (dated, "ISO8601", False),
         (numeric, "mixed", dayfirst),
         (dated & ~numeric, "mixed", False),
     ):

@@ -80,7 +80,10 @@ class TrustPredictor(TrustModel):
         return chances_from(self.decision_function(pairs))
 
     def explain(self, pairs: Any = None, max_neighbors: int = 10) -> Explanation:
-        """What each feature adds to each pair's score, and the neighbours that the pair shares."""
+        """What each feature adds to each pair's score, and the neighbours that the pair shares.
+
+        In an undirected graph the source is whichever end comes first in `graph_.nodes`.
+        """
         ends = self._locate_oriented(pairs)
         baseline, parts = 0.0, {}  # type: ignore[var-annotated]
         for weight, part in self.parts_:
