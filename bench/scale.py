@@ -23,7 +23,7 @@ FOLDER = Path("build/inputs")
 #: By model: its generator and its larger size.
 RUNS = {
     "TrustPredictor": ("signed_edges", 50_000_000),
-    "TrustForecaster": ("signed_edges", 5_000_000),
+    "TrustForecaster": ("signed_edges", 50_000_000),
     "LinkPredictor": ("signed_edges", 50_000_000),
     "ALS": ("ratings", 100_000_000),
     "RatingPredictor": ("ratings", 10_000_000),

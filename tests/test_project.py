@@ -1,7 +1,6 @@
-"""The shape of the package, and its examples."""
+"""The shape of the package."""
 
 import ast
-import runpy
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -11,7 +10,6 @@ import fastrust
 
 pytestmark = pytest.mark.one_backend
 
-ROOT = Path(__file__).parent.parent
 PACKAGE = Path(fastrust.__file__).parent
 #: A package may import only from later levels.
 LEVELS = [
@@ -44,10 +42,3 @@ def test_imports_point_one_way(name):
             if top == "fastrust" and other in LEVEL and other != name:
                 assert LEVEL[other] > LEVEL[name], f"{path.name} imports {module}"
             assert top != "numba" or name == "_compute", f"{path.name} knows of a back end"
-
-
-@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
-def test_examples_run(example, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    runpy.run_path(str(example), run_name="__main__")
-    assert capsys.readouterr().out

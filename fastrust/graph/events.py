@@ -90,9 +90,11 @@ class Events(Saved):
 
     @property
     def signs(self) -> NDArray[np.int8]:
+        """+1 for trust, -1 for distrust and 0 for no sign, in order of time."""
         return signs_of(self.weights, self.threshold, self.n_edges)
 
     def to_frame(self, rows: slice = slice(None)) -> pd.DataFrame:
+        """The events in order of time: source, target, weight and time."""
         ends = {"source": self.ids(self.sources[rows]), "target": self.ids(self.targets[rows])}
         return id_table(**ends, weight=self.weights[rows].copy(), time=self.times[rows].copy())
 

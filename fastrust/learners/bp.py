@@ -62,6 +62,7 @@ class BPClassifier(ClassifierMixin, Model):
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """`y` is a label for each row, or a 0/1 matrix with a column for each label."""
         rows, labels = validate_data(self, X, y, dtype=np.float64, multi_output=True)
         if hasattr(labels, "toarray"):
             _check_outputs(*labels.shape)

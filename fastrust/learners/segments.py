@@ -85,6 +85,7 @@ class SegmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         return self
 
     def transform(self, X: ArrayLike) -> Doubles:
+        """A row of codes for each row of bits."""
         self._require_fitted()
         return self._encode(later_rows(self, X, accept_sparse="csr"))
 

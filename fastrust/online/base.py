@@ -114,6 +114,7 @@ class StreamModel(ClassifierMixin, Model):
         return self._continue(X, y, classes)
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's likeliest class. The model does not change."""
         scores = self._class_scores(X)
         return self.classes_[scores.argmax(axis=1)]
 

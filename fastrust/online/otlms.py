@@ -64,10 +64,12 @@ class HomOTLMS(KernelPA):
 
     @property
     def source_weights_(self) -> Doubles:
+        """Each source's share of the vote."""
         return self._weights(self.mistakes_[None])[0, :-1]
 
     @property
     def target_weight_(self) -> float:
+        """The target learner's share of the vote."""
         return float(self._weights(self.mistakes_[None])[0, -1])
 
     def _check_settings(self) -> None:

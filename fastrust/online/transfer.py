@@ -70,6 +70,7 @@ class OnlineTransferClassifier(StreamModel):
 
     @property
     def source_weights_(self) -> Doubles:
+        """How far each source is trusted."""
         if self.target_ is not None:
             return self.target_.trust.copy()
         is_used = np.array([source is not None for source in self.sources_], float)

@@ -62,6 +62,7 @@ class BPTriTraining(TrustModel):
 
     @all_or_nothing
     def fit(self, graph: Any, sources: Sequence[Any] = ()) -> Self:
+        """`sources` lists signed graphs, or fitted models that hold one."""
         check_between("confidence", self.confidence, 0.5, 1)
         check_count("n_rounds", self.n_rounds, 0)
         check_count("n_samples", self.n_samples)

@@ -97,6 +97,7 @@ class TranFG(TrustModel):
     @all_or_nothing
     @serial_blas()
     def fit(self, graph: Any, sources: Sequence[Any] = ()) -> Self:
+        """Learn from the sources' signs, and from any that the graph has."""
         for name in ("n_iter", "n_samples", "n_triads"):
             check_count(name, getattr(self, name))
         self.graph_ = graph = as_graph(graph)
