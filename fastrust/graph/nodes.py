@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._compute.contract import Ids
-from .._core.ids import IdColumn, IdIndex, id_table
+from .._core.id_index import IdIndex
+from .._core.ids import IdColumn, id_table
 from .._core.saved import Saved
 
 

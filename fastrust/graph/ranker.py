@@ -1,51 +1,25 @@
 """Ranking each source's candidates by its walks to them: the Python side of the ranking kernel."""
 
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from .._compute import Scratch, Workspace, blocks_by_cost, kernels, run_blocks
 from .._compute.contract import Counts, Doubles, Ids
 from .._compute.grouping import offsets_from, run_positions
-from .._core.checks import check_memory
-from .._core.ids import id_table
 from .adjacency import marks_for
 from .graph import Graph
 from .indices import PLAIN, Divisor, Index, kept, step_degrees
+from .lookalikes import find_leaders, rank_by_leaders
+from .ranked import Ranked, check_list_size
 from .walks import ANY, IN, OUT, REVERSED, Walk
 
 _ENTRIES_PER_BLOCK = 4_000_000
-
-
-class Ranked(NamedTuple):
-    """Candidates grouped by the position of their source among those asked for, best first."""
-
-    queries: Counts
-    targets: Ids
-    scores: Doubles
-
-    @classmethod
-    def joined(cls, parts: "list[Ranked]") -> "Ranked":
-        empty = cls(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0))
-        return cls(*map(np.concatenate, zip(empty, *parts, strict=True)))
-
-    def take(self, rows: NDArray[Any]) -> "Ranked":
-        return Ranked(*(column[rows] for column in self))
-
-    def ranks(self) -> Counts:
-        return run_positions(0, np.bincount(self.queries)) + 1
-
-    def to_frame(self, graph: Graph, source_ids: NDArray[Any]) -> pd.DataFrame:
-        ends = {"source": source_ids[self.queries], "target": graph.index.ids(self.targets)}
-        return id_table(**ends, rank=self.ranks(), score=self.scores)
-
-
-def check_list_size(n_rows: float) -> None:
-    check_memory("this list", 32 * n_rows, "ask for a smaller k")
+_MANY_SOURCES = 200
 
 
 class _Lists(NamedTuple):
@@ -95,20 +69,40 @@ class Ranker:
     def by_index(
         self, index: Index, walk: Walk, sources: Ids, k: int, linked_too: bool = False
     ) -> Ranked:
+        rank = partial(self._by_index, index, walk, linked_too=linked_too)
+        sources, k = self.numbers[sources], min(k, len(self.nodes))
+        if len(sources) < _MANY_SOURCES or ((leaders := self._leaders[sources]) == sources).all():
+            return self._renumbered(rank(sources, k))
+        return self._renumbered(rank_by_leaders(rank, sources, leaders, k))
+
+    def through(self, sources: Ids, peers: Ranked, k: int) -> Ranked:
+        """The targets of each source's peers, ranked by the sum of those peers' scores."""
+        nodes = self.numbers[peers.targets]
+        order = np.argsort(peers.queries << 32 | nodes)
+        middles = _Lists(np.searchsorted(peers.queries, np.arange(len(sources) + 1)), nodes[order])
+        sources, shares = self.numbers[sources], peers.scores[order]
+        return self._renumbered(self._rank(sources, middles, shares, OUT, k, PLAIN, np.empty(0)))
+
+    def _renumbered(self, found: Ranked) -> Ranked:
+        return found._replace(targets=self.nodes.take(found.targets))
+
+    @cached_property
+    def _leaders(self) -> Ids:
+        return find_leaders((self.rows[OUT], self.rows[IN]), len(self.nodes))
+
+    def _by_index(self, index: Index, walk: Walk, sources: Ids, k: int, linked_too: bool) -> Ranked:
         if walk not in self._weights:
             self._weights[walk] = walk.middle_weights(self.degrees)
         if index.power not in self._sizes:
             self._sizes[index.power] = index.sizes(self.degrees[ANY])
         weights, sizes = self._weights[walk], self._sizes[index.power]
-        sources = self.numbers[sources]
         near = self.rows[walk.steps[0]].take(sources)
         shares = weights[0].take(near.nodes)
         if len(walk.steps) == 2:
             step = walk.steps[1]
             return self._rank(sources, near, shares, step, k, index.divisor, sizes, linked_too)
-        check_list_size(len(sources) * min(k, len(self.nodes)))
         bounds = blocks_by_cost(self._entries(near, walk.steps[1]), _ENTRIES_PER_BLOCK / 4)
-        first, parts = near.matrix(shares, len(self.nodes)), []
+        first, parts, n_found = near.matrix(shares, len(self.nodes)), [], 0
         for start, stop in pairwise(bounds):
             far = self._stepped(first[start:stop], walk.steps[1])
             far.data *= weights[1].take(far.indices)
@@ -118,15 +112,8 @@ class Ranker:
             middles, step = _Lists.of(far), walk.steps[2]
             part = self._rank(sources[start:stop], middles, far.data, step, k, index.divisor, sizes)
             parts.append(part._replace(queries=part.queries + start))
+            check_list_size(n_found := n_found + len(part.queries))
         return Ranked.joined(parts)
-
-    def through(self, sources: Ids, peers: Ranked, k: int) -> Ranked:
-        """The targets of each source's peers, ranked by the sum of those peers' scores."""
-        nodes = self.numbers[peers.targets]
-        order = np.argsort(peers.queries << 32 | nodes)
-        middles = _Lists(np.searchsorted(peers.queries, np.arange(len(sources) + 1)), nodes[order])
-        shares = peers.scores[order]
-        return self._rank(self.numbers[sources], middles, shares, OUT, k, PLAIN, np.empty(0))
 
     def _stepped(self, middles: Any, step: int) -> Any:
         """middles @ rows, converting only the rows that it uses."""
@@ -179,4 +166,4 @@ class Ranker:
         )
         found = best >= 0
         queries = np.repeat(np.arange(len(sources)), rooms)
-        return Ranked(queries[found], self.nodes.take(best[found]), scores[found])
+        return Ranked(queries[found], best[found], scores[found])

@@ -11,7 +11,8 @@ from .._core.checks import check_count
 from .._core.ids import IdColumn
 from .graph import Graph, as_graph
 from .indices import find_index, kept, step_degrees
-from .ranker import Ranked, Ranker, check_list_size
+from .ranked import Ranked, check_list_size
+from .ranker import Ranker
 from .walks import ANY, OUT
 
 

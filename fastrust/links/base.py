@@ -14,7 +14,7 @@ from .._core.checks import check_count
 from .._core.ids import IdColumn
 from .._dask import by_partition
 from .._edge_learning.pairs import PairModel, chances_from
-from ..graph.ranker import Ranked, check_list_size
+from ..graph.ranked import Ranked, check_list_size
 from ..graph.ranking import first_unlinked, locate_sources
 
 _PAIRS_PER_CHUNK = 2**18

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from .._compute.contract import Doubles, Ids, Singles
-from .._core.ids import UNSEEN, IdColumn, IdIndex
+from .._core.id_index import UNSEEN, IdIndex
+from .._core.ids import IdColumn
 from .feedback import RatingScale
 from .inputs import Entries, as_entries, distinct_pairs
 from .rows import SparseRows

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .._compute.contract import Doubles, Ids, Singles
-from .._core.ids import IdColumn, IdIndex
+from .._core.id_index import IdIndex
+from .._core.ids import IdColumn
 from .._core.saved import Saved
 from .inputs import NO_IDS, Entries, as_entries, distinct_pairs
 from .rows import NO_VALUES, SparseRows

@@ -10,7 +10,8 @@ import pandas as pd
 from .._compute.contract import Ids, Singles
 from .._compute.grouping import sorted_set
 from .._core.checks import check_array
-from .._core.ids import IdColumn, IdIndex
+from .._core.id_index import IdIndex
+from .._core.ids import IdColumn
 from .._core.saved import Saved
 from .folding import Change
 from .growth import Room

@@ -52,7 +52,7 @@ def test_thread_count(monkeypatch):
 def test_a_damaged_or_missing_numba_cache_costs_only_time(python, tmp_path):
     variables = {"FASTRUST_BACKEND": "numba", "NUMBA_CACHE_DIR": tmp_path}
     assert python(COUNT, **variables) == "1 1 1"
-    cut = [*tmp_path.rglob("*count_shared*.nbi"), *tmp_path.rglob("*counting_sort*.nbc")]
+    cut = [*tmp_path.rglob("*count_link_triangles*.nbi"), *tmp_path.rglob("*counting_sort*.nbc")]
     assert len(cut) >= 2
     for file in cut:
         file.write_bytes(file.read_bytes()[:100])

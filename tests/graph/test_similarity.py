@@ -169,3 +169,27 @@ def test_what_is_kept_for_a_graph_goes_with_it():
 def test_a_tuple_is_one_node_if_the_graph_has_it():
     assert top_k(nx.grid_2d_graph(2, 2), nodes=(0, 0))["target"].tolist() == [(1, 1)]
     assert top_k(nx.path_graph(3), nodes=(0, 2))["target"].tolist() == [2, 0]
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("index", fr.graph.INDICES)
+def test_lookalikes_get_the_lists_that_each_would_get_alone(monkeypatch, index, directed):
+    rng = np.random.default_rng(0)
+    edges = [*rng.integers(8, size=(14, 2)).tolist()]
+    for node in range(8, 60):
+        for hub in range(3):
+            edges += [[], [(node, hub)], [(hub, node)]][rng.choice(3, p=[0.3, 0.6, 0.1])]
+    alone = [fr.graph.top_k(fr.Graph(edges, directed), index, k) for k in (1, 4, 99)]
+    monkeypatch.setattr("fastrust.graph.ranker._MANY_SOURCES", 1)
+    monkeypatch.setattr("fastrust.graph.lookalikes._FEWEST", 2)
+    for k, expected in zip((1, 4, 99), alone, strict=True):
+        assert fr.graph.top_k(fr.Graph(edges, directed), index, k).equals(expected)
+
+
+@pytest.mark.parametrize("index", ["three_steps", "local_path", "jaccard"])
+def test_70_000_leaves_of_two_hubs_do_not_stall(index):
+    leaves = np.arange(2, 70_002).repeat(2)
+    graph = fr.Graph(np.column_stack([leaves, np.resize([0, 1], len(leaves))]), directed=False)
+    found = fr.graph.top_k(graph, index, k=3)
+    expected = [] if index == "three_steps" else [2, 3, 5]
+    assert found["target"][found["source"] == 4].tolist() == expected
