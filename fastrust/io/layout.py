@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from itertools import filterfalse, zip_longest
 from typing import NamedTuple
 
 from .._core.values import EMPTY_WORDS
@@ -133,7 +133,8 @@ def _find_separator(lines: list[str], is_name: Callable[[str], bool], min_column
 
         is_simple = not earlier and " " not in whole
         clean = [cells for cells in rows if is_simple or all(map(is_whole, cells))]
-        named = any(sum(map(is_name, cells)) > 1 for cells in clean[:_MAX_TITLE_LINES])
+        words = (filterfalse(_NUMBER.fullmatch, cells) for cells in clean[:_MAX_TITLE_LINES])
+        named = any(sum(map(is_name, cells)) > 1 for cells in words)
         return named and 2 * len(rows) >= len(lines), len(clean)
 
     # In a list of single ids, a space is part of the id.
