@@ -1,5 +1,6 @@
 """Tables that `update` changes in place, so that its cost follows the batch and not the model."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
@@ -14,6 +15,8 @@ class Room:
     """One model's own copies of its tables, with spare rows. A table is copied on first use."""
 
     def __init__(self) -> None:
+        #: Held while the tables change, and by a reader that needs two of them to agree.
+        self.lock = threading.Lock()
         self._buffers: dict[str, np.ndarray] = {}
         self._overwritten: list[tuple[np.ndarray, Any, np.ndarray]] = []
 

@@ -32,7 +32,7 @@ class UpdatableModel(FactorModel):
         tables = [as_entries(ratings, "rating", self.columns_)]
         tables += other_entries(likes, clicks, self.columns_)
         draft = object.__new__(type(self))
-        with self._room.undone_on_failure():
+        with self._room.lock, self._room.undone_on_failure():
             draft.__dict__ = dict(vars(self))
             draft._absorb(tables, self._room)
             self.__dict__ = draft.__dict__
@@ -108,9 +108,10 @@ class UpdatableModel(FactorModel):
 
     def _rows_of(self, users: Ids) -> tuple[SparseRows, np.ndarray]:
         """The history, in whichever form it is, and these users' rows in it."""
-        if isinstance(self.history_, GrowingRows):
-            return self.history_.pool, self.history_.places[users]
-        return self._history, users
+        with self._room.lock:
+            if isinstance(self.history_, GrowingRows):
+                return self.history_.pool, self.history_.places[users]
+            return self._history, users
 
     @cached_property
     def _room(self) -> Room:

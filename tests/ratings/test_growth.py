@@ -3,6 +3,7 @@
 import copy
 import pickle
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -105,3 +106,16 @@ def test_an_update_allocates_nothing_as_long_as_the_model(spell):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * 60_000
+
+
+def test_updates_from_several_threads_all_count():
+    model = fitted("ALS")
+
+    def join(user):
+        model.update([(user, item, 3) for item in range(user % 7 + 1)])
+        return set(model.recommend([user], k=200)["item"])
+
+    with ThreadPoolExecutor(4) as pool:
+        lists = list(pool.map(join, users := range(1000, 1120)))
+    everything = set(RATINGS["item"])
+    assert lists == [everything - set(range(user % 7 + 1)) for user in users]
