@@ -98,6 +98,8 @@ def test_bad_input_is_named_and_leaves_the_model_as_it_was(dd):
     with pytest.raises(ValueError, match="pass likes and clicks to update"):
         model.fit(dd.from_pandas(TRAIN, 2), likes=[(1, 2)])
     assert_alike(model, als().fit(TRAIN))
+    with pytest.raises(TypeError, match="needs its table in memory"):
+        fr.CMF().fit(dd.from_pandas(TRAIN, 2))
 
 
 @pytest.mark.one_backend
