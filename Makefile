@@ -24,7 +24,7 @@ lint: $(VENV)/.package $(VENV)/.extra-test
 # A separate copy, so that the instrumented modules never replace the real ones.
 sanitize: $(VENV)/.package $(VENV)/.extra-test
 	rm -rf build/sanitize && mkdir -p build/sanitize
-	cp -R bench csrc docs examples fastrust tests *.py pyproject.toml README.md build/sanitize
+	cp -R bench csrc docs examples fastrust tests *.py Makefile pyproject.toml README.md build/sanitize
 	rm -f build/sanitize/fastrust/_compute/native/*.so
 	$(BIN)/python -m pip install --quiet --upgrade setuptools pybind11
 	cd build/sanitize && CXXFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
