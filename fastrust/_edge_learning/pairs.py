@@ -29,11 +29,15 @@ class PairModel(Model):
         return self._network.locate(pairs)
 
     def _locate_oriented(self, pairs: Any) -> tuple[Ids, Ids]:
-        """In an undirected network (u, v) must score as (v, u), so the earlier node comes first."""
         sources, targets = self._locate(pairs)
-        if self._network.directed or self._network.bipartite:
-            return sources, targets
-        return np.minimum(sources, targets), np.maximum(sources, targets)
+        return oriented(self._network, sources, targets)
+
+
+def oriented(network: Any, sources: Ids, targets: Ids) -> tuple[Ids, Ids]:
+    """Without direction (u, v) must be learnt and scored as (v, u), so the earlier comes first."""
+    if network.directed or network.bipartite:
+        return sources, targets
+    return np.minimum(sources, targets), np.maximum(sources, targets)
 
 
 def chances_from(log_odds: Doubles) -> Doubles:

@@ -16,7 +16,7 @@ from .._core.values import as_times
 from .._dask import by_partition
 from .._edge_learning.boosting import Examples, Growth, as_matrix, boost
 from .._edge_learning.forest import Forest
-from .._edge_learning.pairs import PairModel, chances_from
+from .._edge_learning.pairs import PairModel, chances_from, oriented
 from ..graph.events import Events
 from .base import has_both_signs, require_both_signs, signs_from
 from .explanation import Explanation, contribution_table, neighbor_table
@@ -186,7 +186,7 @@ class TrustForecaster(PairModel):
         parts = []
         with stage("replaying history", len(chunks)) as advance:
             for chunk in chunks:
-                ends = log.sources[rows[chunk]], log.targets[rows[chunk]]
+                ends = oriented(log, log.sources[rows[chunk]], log.targets[rows[chunk]])
                 columns = history.describe(*ends, at[chunk], visible[chunk])
                 parts.append(as_matrix(columns))
                 advance()
@@ -218,6 +218,7 @@ class TrustForecaster(PairModel):
         return moment, float(at)
 
     def _score(self, moment: _Moment, at: float, sources: Ids, targets: Ids) -> Doubles:
+        sources, targets = oriented(self.events_, sources, targets)
         scores = np.empty(len(sources))
         for first in range(0, len(sources), _CHUNK_PAIRS):
             chunk = slice(first, first + _CHUNK_PAIRS)

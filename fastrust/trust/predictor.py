@@ -14,7 +14,7 @@ from .._core.checks import check_between
 from .._core.model import Seed, all_or_nothing, make_rng
 from .._dask import by_partition
 from .._edge_learning.folds import deal_folds
-from .._edge_learning.pairs import chances_from
+from .._edge_learning.pairs import chances_from, oriented
 from ..graph import Graph
 from ..graph.graph import as_graph
 from ..graph.view import View
@@ -150,7 +150,8 @@ class TrustPredictor(TrustModel):
         return self
 
     def _score(self, sources: Ids, targets: Ids) -> Doubles:
-        return np.sum([weight * part.score(sources, targets) for weight, part in self.parts_], 0)
+        ends = oriented(self.graph_, sources, targets)
+        return np.sum([weight * part.score(*ends) for weight, part in self.parts_], 0)
 
     def _source_lessons(self) -> list[Lesson]:
         return [x for _, part in self.parts_ if isinstance(part, Transfer) for x in part.lessons]

@@ -12,6 +12,7 @@ from .._core.checks import check_array
 from .._core.saved import Saved
 from .._edge_learning.boosting import Examples, Growth, as_matrix, boost
 from .._edge_learning.folds import OutOfFold, deal_folds
+from .._edge_learning.pairs import oriented
 from ..graph import Graph
 from .evidence import Evidence
 
@@ -51,7 +52,9 @@ class SignedTrees(Saved):
         """About `budget` of a fold's edges, favouring surprises, weighted to stand for all."""
         evidence = self.features.without(fold)
         edges = np.flatnonzero(self.folds == fold)
-        sources, targets = self.graph.sources[edges], self.graph.targets[edges]
+        sources, targets = oriented(
+            self.graph, self.graph.sources[edges], self.graph.targets[edges]
+        )
         trusts = self.graph.signs[edges] > 0
         surprise = np.abs(trusts - expit(evidence.effects.logits(sources, targets)))
         chances = _inclusion_chances(surprise + 0.03, budget)

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -185,3 +187,17 @@ print(os.wait()[1])
 def test_alpha(real_data):
     graph = fr.read_graph(real_data("soc-sign-bitcoinalpha.csv.gz"))
     assert fr.evaluation.compare(fr.TrustPredictor(), graph, [0]).auc.iloc[0] > 0.95
+
+
+@pytest.mark.parametrize("kind", [fr.Graph, fr.Events])
+def test_which_way_round_an_undirected_edge_is_listed_teaches_nothing(kind):
+    edges = fr.datasets.make_signed_network(100, 900, random_state=0)
+    network = kind(edges, directed=False)
+    flipped = copy.deepcopy(network)
+    ends = flipped.sources, flipped.targets
+    ends[0][:], ends[1][:] = network.targets, network.sources
+    model = fr.TrustPredictor if kind is fr.Graph else fr.TrustForecaster
+    first, second = (
+        model(random_state=0).fit(x).decision_function(edges) for x in (network, flipped)
+    )
+    assert np.corrcoef(first, second)[0, 1] > 0.99
