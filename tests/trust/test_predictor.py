@@ -23,7 +23,8 @@ def marketplace():
 
 @pytest.mark.parametrize("directed", [True, False])
 def test_beats_the_baseline_with_calibrated_chances(directed):
-    table = fr.evaluation.compare(fr.TrustPredictor(), fr.Graph(EDGES, directed), [0])
+    """On a thousand hidden edges, one split's calibration error is mostly chance."""
+    table = fr.evaluation.compare(fr.TrustPredictor(), fr.Graph(EDGES, directed), range(5))
     assert table.auc["TrustPredictor"] > table.auc["ratee's share of trust"] + 0.05
     assert table.calibration_error["TrustPredictor"] < 0.04
 
