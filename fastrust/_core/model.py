@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -29,6 +29,10 @@ class Model(Saved, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return any(name.endswith("_") for name in vars(self))
+
+    def _scoring_part(self) -> Self:
+        """As much of the model as a worker needs to score pairs."""
+        return self
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():

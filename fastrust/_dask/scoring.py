@@ -36,8 +36,7 @@ def _lazily(model: Model, pairs: Any, answer: Callable[[pd.DataFrame, Model], An
 
     meta = answer(make_meta(pairs), model)  # a missing column raises now, not on a worker
     # Pickled now, so that a later fit or update cannot change the answers.
-    needed = model._scoring_part() if hasattr(model, "_scoring_part") else model
-    frozen = task(pickle.loads)(shared(pickle.dumps(needed)))
+    frozen = task(pickle.loads)(shared(pickle.dumps(model._scoring_part())))
     return pairs.map_partitions(as_worker_task(answer), frozen, meta=meta)
 
 

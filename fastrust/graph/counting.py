@@ -50,10 +50,8 @@ def _count_by_link(adjacency: Adjacency) -> Ids:
 def shared_slots(rows: Rows, sources: Ids, targets: Ids, most: Counts) -> tuple[Counts, ...]:
     """Up to its `most` shared neighbours of each pair: the pair's position, and their two slots."""
     hub_is_target = rows.degrees(targets) > rows.degrees(sources)
-    plan, offsets = (
-        PairPlan.of(sources, targets, hub_is_target, len(rows.starts)),
-        offsets_from(most),
-    )
+    plan = PairPlan.of(sources, targets, hub_is_target, len(rows.starts))
+    offsets = offsets_from(most)
     check_memory("listing the shared neighbours", 48 * offsets[-1], "ask for fewer to a pair")
     first, second = np.full((2, offsets[-1]), -1)
     rooms = offsets[plan.positions], offsets[plan.positions + 1]

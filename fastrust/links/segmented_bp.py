@@ -208,10 +208,8 @@ class SegmentedBP(LinkModel):
         if not len(sources):
             return logits
         distinct, rows = np.unique(sources, return_inverse=True)
-        bits, groups = (
-            self._inputs[distinct],
-            np.split(*group_rows(places.astype(np.int32), len(nets[0].errors))),
-        )
+        bits = self._inputs[distinct]
+        groups = np.split(*group_rows(places.astype(np.int32), int(places.max()) + 1))
         if bits.shape[0] * bits.shape[1] < _FEW_BITS:
             bits = bits.toarray()
         asked = [(place, pairs) for place, pairs in enumerate(groups[1:]) if len(pairs)]

@@ -107,7 +107,7 @@ class TrustForecaster(PairModel):
         Nothing at or after `time` is used: for a time within the fitted history, trees are grown
         afresh from what came before it.
         """
-        ends = self._locate_oriented(pairs)
+        ends = self._locate(pairs)
         with self._lock:
             return self._score(*self._moment(time), *ends)
 
