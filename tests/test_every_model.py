@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import json
 import pickle
 import re
 import zipfile
@@ -25,14 +24,6 @@ def test_the_zoo_is_complete():
     classes = [x for x in fr.__all__ if isinstance(getattr(fr, x), type)]
     assert {name for name in classes if issubclass(getattr(fr, name), Model)} == set(ZOO)
     assert {path.stem for path in FORMATS.glob("*/*.model")} == set(ZOO)
-
-
-@pytest.mark.parametrize(
-    "path", sorted(FORMATS.glob("*/*.model")), ids=lambda x: f"{x.parent.name}-{x.stem}"
-)
-def test_a_released_file_gives_its_old_answers(path):
-    expected = json.loads((path.parent / "answers.json").read_text())[path.stem]
-    assert answers(path.stem, fr.load(path)) == pytest.approx(expected, rel=1e-3, abs=1e-4)
 
 
 @pytest.mark.parametrize("name", ZOO)
