@@ -64,7 +64,7 @@ def probes():
     pairs = edges[["source", "target"]].to_numpy()[:200_000]
     als, trust = fr.ALS().fit(stars), fr.TrustPredictor().fit(graph)
     trees = trust.parts_[0][1].forest
-    features = np.asfortranarray(rng.normal(size=(200_000, len(trees.names))), np.float32)
+    features = {name: rng.normal(size=200_000).astype(np.float32) for name in trees.names}
     X, y = inputs.dense_rows(200_000, 16)
     wide = rng.normal(size=(19_200, 64)).astype(np.float32)
     square, picks = np.ones((6000, 6000)), rng.integers(6000, size=(2, 4800))

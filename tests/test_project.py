@@ -17,7 +17,8 @@ LEVELS = [
     {"evaluation", "datasets"},
     {"io"},
     {"trust", "links", "online", "ratings"},
-    {"_edge_learning"},
+    {"_pairs"},
+    {"_trees"},
     {"_dask", "graph", "kernel_space", "learners"},
     {"_compute", "_core"},
 ]

@@ -6,7 +6,10 @@
 //
 // Preconditions: a feature has at most 127 cuts, ascending. A split is a feature, the number of its
 // cut, its node, and how far on its left child is; the right child is next. Nodes count from their
-// tree's root, stay below 256, and are listed parents first.
+// tree's root, stay below 256, and are listed parents first. NaN exceeds no cut.
+//
+// A split on a category has the cut -1, and sends left the levels that `levels` lists for its node.
+// Such a feature's cuts are -0.5, 0.5, 1.5 and so on, so a level's byte is its number plus one.
 #pragma once
 
 #include <algorithm>
@@ -36,8 +39,9 @@ inline void count_cuts_below(const float* values, Span<const float> cuts, std::i
 
 inline void forest_sum(Span<const Index> cut_offsets, Span<const float> cuts,
                        Span<const Index> split_offsets, Matrix<const Id> splits,
-                       Span<const Id> roots, Span<const double> values, Matrix<const float> columns,
-                       Span<double> sums, Index start, Index stop) {
+                       Span<const Id> roots, Span<const Index> level_offsets, Span<const Id> levels,
+                       Span<const double> values, Matrix<const float> columns, Span<double> sums,
+                       Index start, Index stop) {
   std::vector<std::int8_t> bins(columns.rows * kForestRows);
   for (Index first = start; first < stop; first += kForestRows) {
     const Index count = std::min<Index>(kForestRows, stop - first);
@@ -53,13 +57,26 @@ inline void forest_sum(Span<const Index> cut_offsets, Span<const float> cuts,
       for (Index at = split_offsets[tree]; at < split_offsets[tree + 1]; ++at) {
         const Id* split = splits[at];
         const std::int8_t* tested = &bins[Index{split[0]} * kForestRows];
-        const Bins cut = simd::broadcast<std::int8_t>(split[1]);
         const Nodes node = simd::broadcast<std::uint8_t>(split[2]);
         const Nodes to_left = simd::broadcast<std::uint8_t>(split[3]);
+        const auto move_rows = [&](auto goes_right) {
 #pragma GCC unroll 4
-        for (int v = 0; v < kForestVectors; ++v) {
-          const Nodes step = to_left - (Nodes)(simd::load(tested + v * simd::kBytes) > cut);
-          nodes[v] += step & (Nodes)(nodes[v] == node);
+          for (int v = 0; v < kForestVectors; ++v) {
+            const Nodes step = to_left - (Nodes)goes_right(simd::load(tested + v * simd::kBytes));
+            nodes[v] += step & (Nodes)(nodes[v] == node);
+          }
+        };
+        if (split[1] >= 0) {
+          const Bins cut = simd::broadcast<std::int8_t>(split[1]);
+          move_rows([&](Bins bin) { return bin > cut; });
+        } else {
+          const Index* listed = &level_offsets[roots[tree] + split[2]];
+          move_rows([&](Bins bin) {
+            Bins is_other = bin == bin;
+            for (Index level = listed[0]; level < listed[1]; ++level)
+              is_other &= bin != simd::broadcast<std::int8_t>(levels[level] + 1);
+            return is_other;
+          });
         }
       }
       std::uint8_t leaves[kForestRows];
@@ -77,11 +94,16 @@ inline void forest_sum(Span<const Index> cut_offsets, Span<const float> cuts,
 // left child, under an infinite threshold.
 inline void forest_contributions(Span<const Id> roots, Span<const Id> features,
                                  Span<const Id> lefts, Span<const float> thresholds,
+                                 Span<const Index> level_offsets, Span<const Id> levels,
                                  Span<const double> values, Matrix<const float> x,
                                  Matrix<double> contributions, Index start, Index stop) {
   for (Index row = start; row < stop; ++row) {
     const auto step = [&](Id node) {
-      return lefts[node] + (x[row][features[node]] > thresholds[node]);
+      const float value = x[row][features[node]];
+      const Id *first = levels.data + level_offsets[node];
+      const Id *last = levels.data + level_offsets[node + 1];
+      if (first == last) return lefts[node] + (value > thresholds[node]);
+      return lefts[node] + std::none_of(first, last, [&](Id level) { return level == value; });
     };
     for (Id node : roots)
       for (Id next; (next = step(node)) != node; node = next)

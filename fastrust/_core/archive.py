@@ -7,20 +7,34 @@ deflated, so a file cannot unpack to more than its size.
 import json
 import math
 import zipfile
+from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
+from uuid import UUID
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from .checks import check_csr, check_memory
 from .files import PathLike, atomic_write
 from .saved import SAVED_CLASSES, Saved
+from .upgrades import FORMAT, are_plain, upgraded
 
-FORMAT = 1
 _TREE = "model.json"
 _PACKAGE = __name__.partition(".")[0]
+#: Ids that JSON lacks, by tag: their type, and the way to text and back. A subclass comes first.
+_AS_TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], object]]] = {
+    "uuid": (UUID, str, UUID),
+    "bytes": (bytes, bytes.hex, bytes.fromhex),
+    "decimal": (Decimal, str, Decimal),
+    "timestamp": (pd.Timestamp, pd.Timestamp.isoformat, pd.Timestamp),
+    "datetime": (datetime, datetime.isoformat, datetime.fromisoformat),
+    "date": (date, date.isoformat, date.fromisoformat),
+}
 
 
 class _Stored(NamedTuple):
@@ -59,7 +73,7 @@ def load(path: PathLike) -> Any:
                 entries = _Entries(archive)
                 tree = json.load(entries.open(_TREE))
                 if tree["format"] <= FORMAT:
-                    return _decode(tree["model"], entries)
+                    return _decode(upgraded(tree["model"], tree["format"]), entries)
         except (ImportError, MemoryError):
             raise
         except Exception as error:  # damage can surface as almost any error
@@ -86,7 +100,7 @@ def _encode(value: Any, stored: _Stored) -> Any:
         case dict():
             return {"dict": _encode([list(item) for item in value.items()], stored)}
         case np.ndarray() if value.dtype == object and value.ndim == 1:
-            if _are_plain(items := value.tolist()):
+            if are_plain(items := value.tolist()):
                 return {"objects": items}
             items = [item.item() if isinstance(item, np.generic) else item for item in value]
             return {"objects": _encode(items, stored)}
@@ -104,11 +118,10 @@ def _encode(value: Any, stored: _Stored) -> Any:
         case Saved() if SAVED_CLASSES.get(type(value).__name__) is type(value):
             state = {name: _encode(part, stored) for name, part in value.__getstate__().items()}
             return {"object": [type(value).__name__, state]}
+    for tag, (kind, write, _) in _AS_TEXT.items():
+        if isinstance(value, kind):
+            return {tag: write(value)}
     raise TypeError(f"a model file cannot hold a {type(value).__name__}: use pickle for this model")
-
-
-def _are_plain(items: list[Any]) -> bool:
-    return set(map(type, items)) <= {str, int}
 
 
 class _Entries:
@@ -151,7 +164,7 @@ def _check_header(entry: Any, n_bytes: int) -> None:
 
 def _decode(node: Any, entries: _Entries) -> Any:
     if isinstance(node, list):
-        return node if _are_plain(node) else [_decode(item, entries) for item in node]
+        return node if are_plain(node) else [_decode(item, entries) for item in node]
     if not isinstance(node, dict):
         return node
     [(tag, body)] = node.items()
@@ -159,6 +172,8 @@ def _decode(node: Any, entries: _Entries) -> Any:
         name, state = body
         cls = _saved_class(name)
         return _rebuild(cls, {key: _decode(part, entries) for key, part in state.items()})
+    if tag in _AS_TEXT and isinstance(body, str):
+        return _AS_TEXT[tag][-1](body)
     # An array can be named many times, or have countless empty rows, so none is ever unrolled.
     if tag in ("tuple", "dict", "objects", "csr") and not isinstance(body, list):
         raise ValueError(f"the items of {tag!r} are not a list")
@@ -198,7 +213,7 @@ def _rebuild(cls: type[Saved], state: dict[str, Any]) -> Saved:
     if clashes := [key for key in state if hasattr(getattr(cls, key, None), "__get__")]:
         raise ValueError(f"{cls.__name__} cannot have an attribute {clashes[0]!r}")
     instance = cls.__new__(cls)
-    vars(instance).update(state)
+    vars(instance).update(cls._defaults() | state)
     instance._check_state()
     return instance
 

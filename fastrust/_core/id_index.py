@@ -1,7 +1,6 @@
 """Users' ids become dense integers here, once."""
 
 from collections.abc import Callable, Hashable, Mapping
-from functools import cached_property
 from itertools import count, islice, repeat
 from typing import Any, Self
 
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .caching import cached_property
 from .checks import check_array
 from .ids import PLAIN_INTEGER, IdColumn, narrowed
 from .saved import Saved

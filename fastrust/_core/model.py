@@ -1,5 +1,6 @@
 """The base of every model."""
 
+import inspect
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, ClassVar, Self, TypeVar, cast
@@ -29,6 +30,12 @@ class Model(Saved, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return any(name.endswith("_") for name in vars(self))
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        """A parameter that is newer than the file takes its default."""
+        parameters = inspect.signature(cls).parameters.values()
+        return {x.name: x.default for x in parameters if x.default is not x.empty}
 
     def _scoring_part(self) -> Self:
         """As much of the model as a worker needs to score pairs."""

@@ -1,7 +1,8 @@
 """The base of everything that a model file can hold."""
 
-from functools import cached_property
 from typing import Any
+
+from .caching import cached_property
 
 SAVED_CLASSES: dict[str, type["Saved"]] = {}
 
@@ -11,7 +12,7 @@ class Saved:
 
     Attributes may be numbers, text, lists, tuples, dicts, NumPy arrays and generators, CSR
     matrices and other `Saved` objects. A `cached_property` is left out and rebuilt on demand.
-    Class and attribute names are part of the file format.
+    Class and attribute names are part of the file format: to change one, see `upgrades`.
     """
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -25,6 +26,11 @@ class Saved:
             for name, value in vars(self).items()
             if not isinstance(getattr(type(self), name, None), cached_property)
         }
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        """The attributes that a file may lack."""
+        return {}
 
     def _drop_caches(self) -> None:
         self.__dict__ = self.__getstate__()

@@ -141,7 +141,7 @@ def rank(
 
 def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any:
     """`fastrust predict` for a trust model."""
-    from .._edge_learning.pairs import chances_from
+    from .._pairs.model import chances_from
     from ..io.edges import read_pairs
     from ..trust.base import signs_from
 

@@ -1,7 +1,6 @@
 """Neighbour lists in the form that the kernels take."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from .._compute import Scratch, Workspace, even_blocks, kernels, run_blocks
 from .._compute.contract import Bytes, Counts, Ids
 from .._compute.grouping import offsets_from, order_by, order_by_pair, run_positions, run_starts
+from .._core.caching import cached_property
 
 #: The state of an arc. A slot's code is that of the outgoing arc plus 4 times that of the incoming.
 ABSENT, TRUST, DISTRUST, UNSIGNED = range(4)

@@ -1,13 +1,13 @@
 """Named features of pairs, in three groups: common, special and signed."""
 
 from collections.abc import Collection
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._compute.contract import Counts, Doubles, Ids
+from .._core.caching import cached_property
 from .._core.checks import check_choice
 from .adjacency import ABSENT, DISTRUST, TRUST
 from .counting import count_shared, count_triangles, count_unshared_edges
@@ -17,6 +17,18 @@ from .motifs import SIGNED, SIGNED_TRIADS, UNSIGNED_TRIADS
 from .view import SIGN_BY_STATE, Columns, View
 
 GROUPS = ("common", "clustering", "linkness", "signed")
+ENDS, WAYS = ("source", "target"), ("given", "received")
+#: The names that `degree_features` and `signed_degrees` give.
+DEGREE_FEATURES = (
+    *(f"{end}_{name}" for end in ENDS for name in ("in_degree", "out_degree", "degree")),
+    "has_reverse",
+    *(f"{end}_{name}_share" for name in ("returned", "out") for end in ENDS),
+    *("jaccard", "overlap"),
+)
+SIGNED_DEGREES = (
+    *(f"{end}_{sign}_{way}" for end in ENDS for way in WAYS for sign in ("trust", "distrust")),
+    "reverse_sign",
+)
 
 
 def edge_features(graph: Any, pairs: Any = None, groups: Collection[str] = GROUPS) -> pd.DataFrame:
@@ -35,10 +47,10 @@ def edge_features(graph: Any, pairs: Any = None, groups: Collection[str] = GROUP
         check_choice("a group", group, GROUPS)
     graph = as_graph(graph)
     sources, targets = graph.locate(pairs)
-    describer = Describer(graph)
+    features = GraphFeatures(graph)
     columns: Columns = {}
     for group in groups:
-        columns |= getattr(describer, group)(sources, targets)
+        columns |= getattr(features, group)(sources, targets)
     # Wide types, so that the user's own arithmetic cannot overflow.
     wide = {
         name: x.astype(np.int64 if x.dtype.kind in "iub" else float) for name, x in columns.items()
@@ -46,7 +58,7 @@ def edge_features(graph: Any, pairs: Any = None, groups: Collection[str] = GROUP
     return pd.DataFrame(wide, copy=False)
 
 
-class Describer:
+class GraphFeatures:
     """Computes the groups for pairs of node numbers, and keeps what they need by node."""
 
     def __init__(self, graph: Graph) -> None:
@@ -140,7 +152,7 @@ def signed_degrees(view: View, sources: Ids, targets: Ids) -> Columns:
     both_ways = not view.adjacency.directed
     columns: Columns = {}
     for end, nodes, own_way in (("source", sources, "given"), ("target", targets, "received")):
-        for way in ("given", "received"):
+        for way in WAYS:
             for sign, state in (("trust", TRUST), ("distrust", DISTRUST)):
                 is_own = (own == state) & (both_ways or way == own_way)
                 columns[f"{end}_{sign}_{way}"] = view.counts[f"{sign}_{way}"][nodes] - is_own

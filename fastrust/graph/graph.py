@@ -2,7 +2,6 @@
 
 import copy
 import math
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from .._compute.contract import Doubles, Ids
 from .._compute.grouping import has_repeats, latest_rows, order_by_pair
+from .._core.caching import cached_property
 from .._core.checks import check_array, check_between, check_indices
 from .._core.ids import id_columns, id_table
 from .._core.saved import Saved

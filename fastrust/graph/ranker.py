@@ -1,6 +1,6 @@
 """Ranking each source's candidates by its walks to them: the Python side of the ranking kernel."""
 
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._compute import Scratch, Workspace, blocks_by_cost, kernels, run_blocks
 from .._compute.contract import Counts, Doubles, Ids
 from .._compute.grouping import offsets_from, run_positions
+from .._core.caching import cached_property
 from .adjacency import marks_for
 from .graph import Graph
 from .indices import PLAIN, Divisor, Index, kept, step_degrees

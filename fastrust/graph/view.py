@@ -1,12 +1,11 @@
 """A graph with some edges hidden."""
 
-from functools import cached_property
-
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from .._compute.contract import Bytes, Doubles, Ids
+from .._core.caching import cached_property
 from .adjacency import ABSENT, DISTRUST, TRUST, UNSIGNED
 from .counting import sum_shared
 from .graph import Graph

@@ -1,11 +1,11 @@
 """Functions in a kernel's feature space: what every model here learns."""
 
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from .._compute.contract import Doubles
+from .._core.caching import cached_property
 from .._core.checks import check_array
 from .._core.saved import Saved
 from .kernel import Kernel

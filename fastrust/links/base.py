@@ -13,7 +13,7 @@ from .._compute.contract import Counts, Doubles, Ids
 from .._core.checks import check_count
 from .._core.ids import IdColumn
 from .._dask import by_partition
-from .._edge_learning.pairs import PairModel, chances_from
+from .._pairs.model import PairModel, chances_from
 from ..graph.ranked import Ranked, check_list_size
 from ..graph.ranking import first_unlinked, locate_sources
 

@@ -1,11 +1,15 @@
 """What the visible edges say about whether a pair is linked."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
-from .._compute.contract import Ids
+from .._compute.contract import Doubles
+from .._core.caching import cached_property
+from .._pairs.features import Describer, Description, FeatureGroup, Pairs
 from ..graph import Graph
-from ..graph.features import degree_features
+from ..graph.features import DEGREE_FEATURES, degree_features
 from ..graph.measures import ratio
 from ..graph.motifs import UNSIGNED_TRIADS
 from ..graph.view import Columns, View
@@ -26,6 +30,12 @@ _DIRECTED_WALKS = {
     "alike_by_sources": Walk((IN, OUT, OUT), inverse_root),
     "alike_by_targets": Walk((OUT, OUT, IN), inverse_root),
 }
+#: The steps that the source and the target take to a shared neighbour.
+_SHAPE_STEPS = {"paths": (OUT, IN), "shared_targets": (OUT, OUT), "shared_sources": (IN, IN)}
+_WALK_RATIOS = (
+    *("degree_product", "fan_density", "fan_cosine"),
+    *("fan_by_source", "fan_by_target", "three_steps_lift"),
+)
 
 
 def nearness_name(graph: Graph) -> str:
@@ -33,7 +43,7 @@ def nearness_name(graph: Graph) -> str:
     return "three_steps_allocated" if graph.bipartite else "resource_allocation"
 
 
-class LinkEvidence:
+class LinkEvidence(Describer):
     """Features of pairs that are not among the visible edges. Weights and signs play no part."""
 
     def __init__(self, graph: Graph, visible: NDArray[np.bool_]) -> None:
@@ -42,43 +52,62 @@ class LinkEvidence:
         self.walks = _DIRECTED_WALKS if self.has_direction else _UNDIRECTED_WALKS
         counts = self.view.counts
         self.degrees = {ANY: counts["degree"], OUT: counts["out_degree"], IN: counts["in_degree"]}
-        self.three_steps = ThreeSteps(
-            list(self.walks.values()), graph.adjacency, self.view.codes, self.degrees
-        )
 
-    def describe(self, sources: Ids, targets: Ids) -> Columns:
-        view, degrees = self.view, self.degrees[ANY]
-        if not self.graph.directed and not self.graph.bipartite:  # (u, v) must score as (v, u)
-            swap = degrees[sources] < degrees[targets]
-            swap |= (degrees[sources] == degrees[targets]) & (sources > targets)
-            sources, targets = np.where(swap, targets, sources), np.where(swap, sources, targets)
-        columns: Columns = {"source_degree": degrees[sources], "target_degree": degrees[targets]}
-        product = self.degrees[OUT][sources] * self.degrees[IN][targets].astype(np.float64)
-        if not self.graph.bipartite:
-            shared = view.shared(sources, targets, UNSIGNED_TRIADS)
-            columns |= shared | degree_features(view, sources, targets, shared["embeddedness"])
+    def feature_groups(self) -> Iterator[FeatureGroup]:
+        yield FeatureGroup(("source_degree", "target_degree"), self._degrees)
         if self.has_direction:
-            for name, (first, second) in {
-                "paths": (OUT, IN),
-                "shared_targets": (OUT, OUT),
-                "shared_sources": (IN, IN),
-            }.items():
-                sizes = np.sqrt(
-                    self.degrees[first][sources] * (1.0 * self.degrees[second][targets])
-                )
-                columns[f"{name}_cosine"] = ratio(columns[name], sizes)
-        else:
-            wanted = "source_degree target_degree embeddedness resource_allocation jaccard overlap"
-            columns = {name: columns[name] for name in wanted.split() if name in columns}
-        walks = self.three_steps.totals(sources, targets)
-        columns |= dict(zip(self.walks, walks.T, strict=True))
-        fan = "bifan" if self.has_direction else "three_steps"
-        either_product = degrees[sources] * degrees[targets].astype(np.float64)
-        return columns | {
+            yield FeatureGroup((*UNSIGNED_TRIADS.names, "resource_allocation"), self._two_steps)
+            yield FeatureGroup(DEGREE_FEATURES, self._reciprocity)
+            yield FeatureGroup([f"{shape}_cosine" for shape in _SHAPE_STEPS], self._cosines)
+        elif not self.graph.bipartite:
+            yield FeatureGroup(("embeddedness", "resource_allocation"), self._two_steps)
+            yield FeatureGroup(("jaccard", "overlap"), self._reciprocity)
+        yield FeatureGroup(list(self.walks), self._walk_totals)
+        yield FeatureGroup(_WALK_RATIOS, self._walk_ratios)
+
+    def describe(self, pairs: Pairs) -> Description:
+        if not self.graph.directed and not self.graph.bipartite:  # (u, v) must score as (v, u)
+            (u, v, _), degrees = pairs, self.degrees[ANY]
+            swap = (degrees[u] < degrees[v]) | ((degrees[u] == degrees[v]) & (u > v))
+            pairs = pairs._replace(sources=np.where(swap, v, u), targets=np.where(swap, u, v))
+        return super().describe(pairs)
+
+    @cached_property
+    def _three_steps(self) -> ThreeSteps:
+        walks = list(self.walks.values())
+        return ThreeSteps(walks, self.graph.adjacency, self.view.codes, self.degrees)
+
+    def _degrees(self, known: Description) -> Columns:
+        sources, targets = (self.degrees[ANY][nodes] for nodes in known.ends)
+        return {"source_degree": sources, "target_degree": targets}
+
+    def _two_steps(self, known: Description) -> Columns:
+        return self.view.shared(*known.ends, UNSIGNED_TRIADS)
+
+    def _reciprocity(self, known: Description) -> Columns:
+        return degree_features(self.view, *known.ends, known["embeddedness"])
+
+    def _degree_product(self, known: Description, first: int, second: int) -> Doubles:
+        sources, targets = known.ends
+        return self.degrees[first][sources] * self.degrees[second][targets].astype(np.float64)
+
+    def _cosines(self, known: Description) -> Columns:
+        return {
+            f"{shape}_cosine": ratio(known[shape], np.sqrt(self._degree_product(known, *steps)))
+            for shape, steps in _SHAPE_STEPS.items()
+        }
+
+    def _walk_totals(self, known: Description) -> Columns:
+        return dict(zip(self.walks, self._three_steps.totals(*known.ends).T, strict=True))
+
+    def _walk_ratios(self, known: Description) -> Columns:
+        (sources, targets), fan = known.ends, "bifan" if self.has_direction else "three_steps"
+        product, either_way = (self._degree_product(known, *x) for x in ((OUT, IN), (ANY, ANY)))
+        return {
             "degree_product": product,
-            "fan_density": ratio(columns[fan], product),
-            "fan_cosine": ratio(columns[f"{fan}_normalized"], np.sqrt(product)),
-            "fan_by_source": ratio(columns[f"{fan}_allocated"], self.degrees[OUT][sources]),
-            "fan_by_target": ratio(columns[f"{fan}_allocated"], self.degrees[IN][targets]),
-            "three_steps_lift": ratio(columns["three_steps_normalized"], either_product),
+            "fan_density": ratio(known[fan], product),
+            "fan_cosine": ratio(known[f"{fan}_normalized"], np.sqrt(product)),
+            "fan_by_source": ratio(known[f"{fan}_allocated"], self.degrees[OUT][sources]),
+            "fan_by_target": ratio(known[f"{fan}_allocated"], self.degrees[IN][targets]),
+            "three_steps_lift": ratio(known["three_steps_normalized"], either_way),
         }

@@ -1,18 +1,19 @@
 """The recommended link model."""
 
 import math
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from .._compute import stage
-from .._compute.contract import Counts, Doubles, Ids, Singles
+from .._compute.contract import Counts, Doubles, Ids
 from .._compute.grouping import sorted_set
+from .._core.caching import cached_property
 from .._core.checks import check_array, check_between
 from .._core.model import Seed, all_or_nothing, make_rng
-from .._edge_learning.boosting import Examples, Growth, as_matrix, boost
-from .._edge_learning.folds import OutOfFold, deal_folds
+from .._pairs.features import Description, Pairs
+from .._pairs.folds import OutOfFold, deal_folds
+from .._trees.boosting import BoostingParameters, Examples, as_matrix, boost
 from ..graph.graph import as_graph
 from ..graph.indices import Index
 from ..graph.ranker import Ranker
@@ -27,9 +28,9 @@ _N_FOLDS = 10
 _MAX_LINKS = 40_000
 #: Non-links drawn for each link: uniformly, and by short random walks.
 _UNIFORM_DRAWS, _NEAR_DRAWS = 5, 2
-_GROWTH = Growth(n_trees=300, rate=0.05, n_leaves=31)
+_BOOSTING = BoostingParameters(n_trees=300, rate=0.05, n_leaves=31)
 #: With many rows, half as many steps of twice the size end as well.
-_MANY_ROWS, _BOLD = 100_000, _GROWTH._replace(n_trees=150, rate=0.1)
+_MANY_ROWS, _QUICK_BOOSTING = 100_000, _BOOSTING._replace(n_trees=150, rate=0.1)
 #: Each of the two searches for candidates yields this many, or k if that is more.
 _N_CANDIDATES = 100
 _N_PEERS = 50
@@ -74,7 +75,9 @@ class LinkPredictor(LinkModel):
             raise ValueError("learning needs at least 2 edges: one to hide and one to see")
         self.folds_ = deal_folds(graph, np.ones(graph.n_edges, bool), _N_FOLDS, rng)
         examples, uniform_rate, near_rate = self._examples(non_links, rng)
-        self.forest_ = boost(examples, _GROWTH if len(examples.y) < _MANY_ROWS else _BOLD, rng)
+        self.forest_ = boost(
+            examples, _BOOSTING if len(examples.y) < _MANY_ROWS else _QUICK_BOOSTING, rng
+        )
         # True odds are the sample's, times a non-link's rate of being drawn over a link's.
         scale = missing_odds * graph.n_edges / int(examples.y.sum())
         self.draw_rates_ = scale * np.array([uniform_rate, near_rate])
@@ -102,15 +105,13 @@ class LinkPredictor(LinkModel):
                 uniform_rate += len(uniform[0]) / non_links.size
                 near_rate += rate
                 links = graph.sources[edges], graph.targets[edges]
-                columns = evidence.describe(
-                    *map(np.concatenate, zip(links, uniform, near, strict=True))
-                )
-                rows.append(as_matrix(columns))
+                sources, targets = map(np.concatenate, zip(links, uniform, near, strict=True))
+                rows.append(as_matrix(evidence.describe(Pairs(sources, targets)), evidence.names))
                 labels.append(np.arange(len(rows[-1])) < len(edges))
                 advance()
         y = np.concatenate(labels)
         return (
-            Examples(list(columns), np.concatenate(rows), y, np.ones(len(y))),
+            Examples(evidence.names, np.concatenate(rows), y, np.ones(len(y))),
             uniform_rate,
             near_rate,
         )
@@ -120,13 +121,13 @@ class LinkPredictor(LinkModel):
         return OutOfFold(self.graph_, self.folds_, LinkEvidence)
 
     def _score(self, sources: Ids, targets: Ids) -> Doubles:
-        nearness = self.forest_.names.index(nearness_name(self.graph_))
+        nearness = nearness_name(self.graph_)
         uniform_rate, near_rate = self.draw_rates_
 
-        def log_odds(x: Singles) -> Doubles:
-            return self.forest_.score(x) + np.log(uniform_rate + near_rate * x[:, nearness])
+        def log_odds(pairs: Description) -> Doubles:
+            return self.forest_.score(pairs) + np.log(uniform_rate + near_rate * pairs[nearness])
 
-        scores = self._features.apply(log_odds, sources, targets)
+        scores = self._features.apply(log_odds, Pairs(sources, targets))
         is_loop = (sources == targets) & (sources < self.graph_.n_nodes)
         return np.where(is_loop, np.log(np.finfo(float).tiny), scores)  # a `Graph` has no loops
 

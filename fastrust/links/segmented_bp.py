@@ -1,7 +1,6 @@
 """Ma and Wan's link model: BP nets on segment codes, combined by model synthesis."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import product
 from typing import Any, Self
 
@@ -14,6 +13,7 @@ from scipy.special import expit, log_expit, logit
 from .._compute import stage
 from .._compute.contract import Doubles, Ids
 from .._compute.grouping import group_rows
+from .._core.caching import cached_property
 from .._core.checks import check_array, check_count, check_indices, check_memory
 from .._core.ids import IdColumn
 from .._core.model import Seed, all_or_nothing, make_rng

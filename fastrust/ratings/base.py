@@ -1,6 +1,5 @@
 """Fitting and predicting, as every rating model does them."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from .._compute import serial_blas
 from .._compute.contract import Doubles, Ids, Singles
+from .._core.caching import cached_property
 from .._core.checks import check_count, check_memory
 from .._core.files import PathLike
 from .._core.ids import id_columns

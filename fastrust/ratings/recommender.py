@@ -1,7 +1,6 @@
 """Lists of items, for every rating model."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from .._compute.contract import Ids, Singles
+from .._core.caching import cached_property
 from .._core.checks import check_choice, check_count
 from .._core.ids import IdColumn, id_columns, id_table
 from .._core.tables import Role, find_columns, stored_cells

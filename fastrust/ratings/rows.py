@@ -1,6 +1,5 @@
 """Sparse rows of ratings, and the solve that every factor model is made of."""
 
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ import scipy.sparse as sp
 from .._compute import blocks_by_cost, even_blocks, kernels, run_blocks, serial_blas
 from .._compute.contract import Counts, Ids, Singles
 from .._compute.grouping import offsets_from, run_positions
+from .._core.caching import cached_property
 from .._core.checks import check_array, check_indices
 from .._core.saved import Saved
 

@@ -1,13 +1,13 @@
 """Folding new feedback into a fitted rating model."""
 
 from copy import copy
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from .._compute import serial_blas
 from .._compute.contract import Doubles, Ids
+from .._core.caching import cached_property
 from .base import FactorModel
 from .feedback import Feedback, other_entries
 from .folding import Change

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._compute.contract import Doubles, Ids
 from .._core.model import Model
 from .._dask import by_partition
-from .._edge_learning.pairs import PairModel
+from .._pairs.model import PairModel
 from ..graph import Graph
 from ..graph.graph import as_graph
 

@@ -72,7 +72,7 @@ class BPTriTraining(TrustModel):
         self.graph_ = self.features_.graph
         source_x, source_y = pooled_sample(graphs, self.n_samples, rng)
         x = self.features_.fit_sample(self.n_samples, rng)
-        common = x[:, : self.features_.n_common]
+        common = x[:, : len(self.features_.common)]
 
         labelled = votes = np.zeros(len(x), bool)
         with stage("labelling the target", self.n_rounds + 1) as advance:

@@ -12,13 +12,15 @@ from .._compute.contract import Counts, Doubles, Ids, Singles
 from .._compute.grouping import group_rows, order_by
 from ..graph.adjacency import MARKED
 from ..graph.view import Columns
+from .constants import EvidenceConstants
 
-_SWEEPS = 4
 _BLOCK_RATINGS = 2**21
-_RIDGE = 0.5
-_SHRINKAGE = 3.0
-#: How many of a hub's ratings are consulted.
-_REACH = 256
+EFFECT_FEATURES = (
+    *("expected_trust", "source_generosity", "target_reputation"),
+    *("source_reputation", "target_generosity"),
+)
+_OPINIONS = "agreeing_{}_vote", "agreeing_{}_opinion", "similar_{}_opinion", "similar_{}"
+OPINION_FEATURES = [name.format(peers) for peers in ("raters", "ratees") for name in _OPINIONS]
 
 
 class _Side(NamedTuple):
@@ -43,7 +45,15 @@ class Effects:
     Ratings should come in random order, so that the first few of a hub are a fair sample.
     """
 
-    def __init__(self, raters: Ids, ratees: Ids, trusts: NDArray[np.bool_], n_rows: int) -> None:
+    def __init__(
+        self,
+        raters: Ids,
+        ratees: Ids,
+        trusts: NDArray[np.bool_],
+        n_rows: int,
+        constants: EvidenceConstants,
+    ) -> None:
+        self.constants, ridge = constants, constants.ridge
         self.base = float(logit((trusts.sum() + 1) / (len(trusts) + 2)))
         self.rater, self.ratee = np.zeros(n_rows), np.zeros(n_rows)
         residuals = np.empty(len(trusts), np.float32)
@@ -56,9 +66,9 @@ class Effects:
             return sums.T
 
         sides = (raters, ratees, self.rater, self.ratee), (ratees, raters, self.ratee, self.rater)
-        for ends, other_ends, own, other in sides * _SWEEPS:
+        for ends, other_ends, own, other in sides * constants.sweeps:
             slope, curvature = sum_residuals(ends, other_ends, own, other)
-            own += np.clip((slope - _RIDGE * own) / (curvature + _RIDGE), -2, 2)
+            own += np.clip((slope - ridge * own) / (curvature + ridge), -2, 2)
         sum_residuals(*sides[0])
         self.given = _Side.of(raters, ratees, residuals, n_rows)
         self.received = _Side.of(ratees, raters, residuals, n_rows)
@@ -73,12 +83,18 @@ class Effects:
             "target_reputation": self.ratee[targets],
             "source_reputation": self.ratee[sources],
             "target_generosity": self.rater[targets],
-            **_opinions("raters", self.given, self.received, sources, targets),
-            **_opinions("ratees", self.received, self.given, targets, sources),
         }
 
+    def opinions(self, sources: Ids, targets: Ids) -> Columns:
+        """What raters like the source make of the target, and the source of accounts like it."""
+        of_raters = _opinions(self.given, self.received, sources, targets, self.constants)
+        of_ratees = _opinions(self.received, self.given, targets, sources, self.constants)
+        return dict(zip(OPINION_FEATURES, [*of_raters, *of_ratees], strict=True))
 
-def _opinions(peers: str, near: _Side, far: _Side, ends: Ids, other_ends: Ids) -> Columns:
+
+def _opinions(
+    near: _Side, far: _Side, ends: Ids, other_ends: Ids, constants: EvidenceConstants
+) -> list[Singles]:
     n_rows = len(near.offsets) - 1
     order = order_by(ends, n_rows)
     grouped = np.empty((len(order), 4), np.float32)
@@ -87,8 +103,8 @@ def _opinions(peers: str, near: _Side, far: _Side, ends: Ids, other_ends: Ids) -
         even_blocks(len(order), 2048),
         *near[:3],
         *far[:3],
-        _REACH,
-        _SHRINKAGE,
+        constants.reach,
+        constants.shrinkage,
         ends.take(order),
         other_ends.take(order),
         near.tallies,
@@ -97,9 +113,4 @@ def _opinions(peers: str, near: _Side, far: _Side, ends: Ids, other_ends: Ids) -
     sums = np.empty_like(grouped)
     sums[order] = grouped
     opinion, strength, peer_opinion, closeness = sums.T
-    return {
-        f"agreeing_{peers}_vote": opinion,
-        f"agreeing_{peers}_opinion": opinion / (strength + 0.05),
-        f"similar_{peers}_opinion": peer_opinion / (closeness + 0.5),
-        f"similar_{peers}": closeness,
-    }
+    return [opinion, opinion / (strength + 0.05), peer_opinion / (closeness + 0.5), closeness]

@@ -12,7 +12,7 @@ from .._core.model import Seed, all_or_nothing, make_rng
 from ..graph.graph import as_graph
 from ..learners.elm import ELMClassifier
 from .base import TrustModel, check_sources, source_graph
-from .portable import SPECIAL, Standardised, signed_sample
+from .portable import COMMON, SPECIAL, Standardised, signed_sample
 
 _N_VOTERS = 3
 #: Strong, because only the broad pattern of one network holds in another.
@@ -63,22 +63,24 @@ class ELMTriTraining(TrustModel):
         source_rng, rng = make_rng(self.random_state).spawn(2)
         self.features_ = Standardised(as_graph(graph), self.special)
         self.graph_ = self.features_.graph
+        names = _names_read_by(sources)
         with stage("learning the sources"):
-            self.voters_ = [x for source in sources for x in self._voters(source, source_rng)]
+            self.voters_ = [x for one in sources for x in self._voters(one, names, source_rng)]
         with stage("learning the votes"):
-            x = self.features_.fit_sample(self.n_samples, rng)
-            common = x[:, : self.features_.n_common]
+            x = self.features_.fit_sample(self.n_samples, rng, names)
+            common = x[:, : len(names)]
             scores = np.array([voter.decision_function(common) for voter in self.voters_])
             # An even number of voters can tie; their mean score then decides.
             votes = np.sign(scores).sum(axis=0) + np.tanh(scores.mean(axis=0)) / 2
             self.final_ = self._learn(x, votes >= 0, rng)
         return self
 
-    def _voters(self, source: Any, rng: np.random.Generator) -> list[ELMClassifier]:
+    def _voters(
+        self, source: Any, names: Sequence[str], rng: np.random.Generator
+    ) -> list[ELMClassifier]:
         if isinstance(source, ELMTriTraining):
-            source._require_fitted()
             return source.voters_
-        x, trusts = signed_sample(source_graph(source), _N_VOTERS * int(self.n_samples), rng)
+        x, trusts = signed_sample(source_graph(source), _N_VOTERS * int(self.n_samples), rng, names)
         check_memory(
             f"drawing {self.n_samples:,} edges for each voter",
             8 * int(self.n_samples) * (x.shape[1] + 2 * _N_VOTERS),
@@ -94,3 +96,13 @@ class ELMTriTraining(TrustModel):
 
     def _score(self, sources: Ids, targets: Ids) -> Doubles:
         return self.features_.apply(self.final_.decision_function, sources, targets)
+
+
+def _names_read_by(sources: Sequence[Any]) -> Sequence[str]:
+    """The common features: those that the voters of a fitted source read, if there is one."""
+    fitted = [source for source in sources if isinstance(source, ELMTriTraining)]
+    for model in fitted:
+        model._require_fitted()
+        if model.features_.common != fitted[0].features_.common:
+            raise ValueError("the fitted sources read different features: fit the older ones again")
+    return fitted[0].features_.common if fitted else COMMON

@@ -1,96 +1,136 @@
 """What the known signs say about a pair."""
 
+from collections.abc import Iterator
+from itertools import product
+
 import numpy as np
 from numpy.typing import NDArray
 
-from .._compute.contract import Doubles, Ids
+from .._compute.contract import Doubles
+from .._core.caching import cached_property
+from .._pairs.features import Describer, Description, FeatureGroup
+from .._trees.forest import Columns as Features
 from ..graph import Graph
 from ..graph.adjacency import ABSENT
-from ..graph.features import degree_features, signed_degrees
+from ..graph.features import (
+    DEGREE_FEATURES,
+    ENDS,
+    SIGNED_DEGREES,
+    WAYS,
+    degree_features,
+    signed_degrees,
+)
 from ..graph.motifs import SIGNED, SIGNED_TRIADS
 from ..graph.view import Columns, View
-from .effects import Effects
-from .timing import Timing
+from .constants import EvidenceConstants
+from .effects import EFFECT_FEATURES, OPINION_FEATURES, Effects
+from .timing import TIMING_FEATURES, Timing
+
+TRIAD_SHARES = ("balance", "trusted_peers_verdict", "shared_targets_agreement")
+_TRUST_SHARES = [f"{end}_trust_share_{way}" for end, way in product(ENDS, WAYS)]
+_GRADES = ["reverse_rating", *(f"{end}_mean_rating_{way}" for end, way in product(ENDS, WAYS))]
+_CONTACT_EFFECTS = list(
+    map("_".join, product(ENDS, ("ratees", "raters"), ("reputation", "generosity")))
+)
 
 
-class Evidence:
+class Evidence(Describer):
     """Describes pairs from the visible edges. A pair's own sign must not be among them."""
 
-    def __init__(self, graph: Graph, visible: NDArray[np.bool_]) -> None:
-        self.graph = graph
+    def __init__(
+        self, graph: Graph, visible: NDArray[np.bool_], constants: EvidenceConstants
+    ) -> None:
+        self.graph, self.constants = graph, constants
         self.view = View(graph, visible)
         self.is_rated = visible & (graph.signs != 0)
-        rated = _scattered(np.flatnonzero(self.is_rated))
-        raters, ratees = graph.sources.take(rated), graph.targets.take(rated)
-        if not graph.directed:
-            raters, ratees = (
-                np.stack(ends, 1).ravel() for ends in ((raters, ratees), (ratees, raters))
-            )
-            rated = rated.repeat(2)
-        n_rows = graph.n_nodes + 1
-        trusts = graph.signs.take(rated) > 0
-        self.effects = Effects(raters, ratees, trusts, n_rows)
-        self.standings = np.column_stack([self.effects.ratee, self.effects.rater])
-        self.company = self.view.neighbor_sums(self.standings)
-        self.timing = None
-        if graph.times is not None and not np.isnan(graph.times).all():
-            self.timing = Timing(raters, ratees, trusts, graph.times[rated], n_rows)
 
-        self.mean_strengths: dict[str, Doubles] = {}
-        if has_grades(graph):
-            strengths = self._strengths(rated)
-            for way, ends in (("given", raters), ("received", ratees)):
-                totals = np.bincount(ends, strengths, n_rows)
-                self.mean_strengths[way] = totals / (np.bincount(ends, minlength=n_rows) + 1)
+    def feature_groups(self) -> Iterator[FeatureGroup]:
+        yield FeatureGroup(
+            (*SIGNED_TRIADS.names, "resource_allocation"),
+            lambda known: self.view.shared(*known.ends, SIGNED_TRIADS),
+        )
+        yield FeatureGroup(TRIAD_SHARES, triad_shares)
+        yield FeatureGroup(DEGREE_FEATURES, self._degrees)
+        yield FeatureGroup(SIGNED_DEGREES, lambda known: signed_degrees(self.view, *known.ends))
+        yield FeatureGroup(_TRUST_SHARES, self._trust_shares)
+        yield FeatureGroup(EFFECT_FEATURES, lambda known: self.effects.describe(*known.ends))
+        yield FeatureGroup(OPINION_FEATURES, lambda known: self.effects.opinions(*known.ends))
+        yield FeatureGroup(_CONTACT_EFFECTS, self._contact_effects)
+        if has_grades(self.graph):
+            yield FeatureGroup(_GRADES, self._grades)
+        if self.graph.times is not None and not np.isnan(self.graph.times).all():
+            yield FeatureGroup(TIMING_FEATURES, lambda known: self._timing.describe(*known.ends))
 
-    def describe(self, sources: Ids, targets: Ids) -> Columns:
-        triads = self.view.shared(sources, targets, SIGNED_TRIADS)
-        signed = signed_degrees(self.view, sources, targets)
+    @cached_property
+    def effects(self) -> Effects:
+        edges, raters, ratees = self._ratings()
+        trusts = self.graph.signs.take(edges) > 0
+        return Effects(raters, ratees, trusts, self.graph.n_nodes + 1, self.constants)
+
+    @cached_property
+    def _timing(self) -> Timing:
+        (edges, raters, ratees), graph = self._ratings(), self.graph
+        assert graph.times is not None
+        trusts = graph.signs.take(edges) > 0
+        return Timing(raters, ratees, trusts, graph.times.take(edges), graph.n_nodes + 1)
+
+    @cached_property
+    def _mean_strengths(self) -> dict[str, Doubles]:
+        (edges, *ends), n_rows = self._ratings(), self.graph.n_nodes + 1
+        strengths = self._strengths(edges)
         return {
-            **triads,
-            **triad_shares(triads),
-            **degree_features(self.view, sources, targets, triads["embeddedness"], as_edges=True),
-            **signed,
-            **_trust_shares(signed),
-            **self.effects.describe(sources, targets),
-            **self._company(sources, targets),
-            **self._grades(sources, targets),
-            **(self.timing.describe(sources, targets) if self.timing else {}),
+            way: np.bincount(nodes, strengths, n_rows) / (np.bincount(nodes, minlength=n_rows) + 1)
+            for way, nodes in zip(WAYS, ends, strict=True)
         }
 
-    def _company(self, sources: Ids, targets: Ids) -> Columns:
-        """The mean standing of each end's other contacts. It spreads along unsigned edges too."""
+    @cached_property
+    def _effect_sums(self) -> tuple[Doubles, tuple[Doubles, Doubles]]:
+        """Each node's two effects, and their sums over its out-neighbours and in-neighbours."""
+        effects = np.column_stack([self.effects.ratee, self.effects.rater])
+        return effects, self.view.neighbor_sums(effects)
+
+    def _ratings(self) -> tuple[NDArray[np.intp], NDArray[np.int32], NDArray[np.int32]]:
+        """The edge, rater and ratee of each visible rating. An undirected edge is two."""
+        edges = _scattered(np.flatnonzero(self.is_rated))
+        ends = self.graph.sources.take(edges), self.graph.targets.take(edges)
+        if self.graph.directed:
+            return edges, *ends
+        return edges.repeat(2), np.stack(ends, 1).ravel(), np.stack(ends[::-1], 1).ravel()
+
+    def _degrees(self, known: Description) -> Columns:
+        return degree_features(self.view, *known.ends, known["embeddedness"], as_edges=True)
+
+    def _trust_shares(self, known: Description) -> Columns:
+        shares = {}
+        for name, (end, way) in zip(_TRUST_SHARES, product(ENDS, WAYS), strict=True):
+            trust, distrust = known[f"{end}_trust_{way}"], known[f"{end}_distrust_{way}"]
+            shares[name] = (trust + self.constants.prior_trust) / (trust + distrust + 1)
+        return shares
+
+    def _contact_effects(self, known: Description) -> Columns:
+        """The mean effects of each end's other contacts. They spread along unsigned edges too."""
+        (sources, targets), (effects, neighbor_sums) = known.ends, self._effect_sums
         has_own_arc = self.view.arc_states(sources, targets)[0] != ABSENT
-        columns = {}
-        for end, nodes, others, own_way in (
-            ("source", sources, targets, "out"),
-            ("target", targets, sources, "in"),
-        ):
-            for contacts, way, sums in zip(
-                ("ratees", "raters"), ("out", "in"), self.company, strict=True
-            ):
+        columns = []
+        for nodes, others, own_way in ((sources, targets, "out"), (targets, sources, "in")):
+            for way, sums in zip(("out", "in"), neighbor_sums, strict=True):
                 own = has_own_arc & (way == own_way or not self.graph.directed)
                 count = self.view.counts[f"{way}_degree"][nodes] - own + 1
-                means = (sums[nodes] - self.standings[others] * own[:, None]) / count[:, None]
-                columns[f"{end}_{contacts}_reputation"], columns[f"{end}_{contacts}_generosity"] = (
-                    means.T
-                )
-        return columns
+                columns += list((sums[nodes] - effects[others] * own[:, None]).T / count)
+        return dict(zip(_CONTACT_EFFECTS, columns, strict=True))
 
     def _strengths(self, edges: NDArray[np.integer]) -> Doubles:
         assert self.graph.weights is not None
         return self.graph.weights[edges] - self.graph.threshold
 
-    def _grades(self, sources: Ids, targets: Ids) -> Columns:
+    def _grades(self, known: Description) -> Columns:
         """How strong the ratings are, where they have more than two levels."""
-        if not self.mean_strengths:
-            return {}
-        reverse = self.graph.adjacency.find_edges(targets, sources)
+        reverse = self.graph.adjacency.find_edges(*known.ends[::-1])
         is_rated = (reverse >= 0) & self.is_rated[reverse]
         return {"reverse_rating": np.where(is_rated, self._strengths(reverse), 0)} | {
             f"{end}_mean_rating_{way}": means[nodes]
-            for end, nodes in (("source", sources), ("target", targets))
-            for way, means in self.mean_strengths.items()
+            for end, nodes in zip(ENDS, known.ends, strict=True)
+            for way, means in self._mean_strengths.items()
         }
 
 
@@ -106,16 +146,7 @@ def _scattered(edges: NDArray[np.intp]) -> NDArray[np.intp]:
     return np.concatenate([edges[first::61] for first in (np.arange(61) * 37) % 61])
 
 
-def _trust_shares(signed: Columns) -> Columns:
-    shares = {}
-    for end in ("source", "target"):
-        for way in ("given", "received"):
-            trust, distrust = signed[f"{end}_trust_{way}"], signed[f"{end}_distrust_{way}"]
-            shares[f"{end}_trust_share_{way}"] = (trust + 0.8) / (trust + distrust + 1)
-    return shares
-
-
-def triad_shares(triads: Columns) -> Columns:
+def triad_shares(triads: Features) -> Columns:
     def total(*endings: str) -> NDArray:
         return np.sum([triads[name] for name in SIGNED if name.endswith(endings)], axis=0)
 

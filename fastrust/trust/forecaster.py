@@ -1,7 +1,6 @@
 """Tomorrow's ratings, from strictly earlier history."""
 
 import threading
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,21 +9,23 @@ from numpy.typing import NDArray
 
 from .._compute import stage
 from .._compute.contract import Doubles, Ids
+from .._core.caching import cached_property
 from .._core.clocks import check_same_clock
 from .._core.model import Seed, all_or_nothing, make_rng
 from .._core.values import as_times
 from .._dask import by_partition
-from .._edge_learning.boosting import Examples, Growth, as_matrix, boost
-from .._edge_learning.forest import Forest
-from .._edge_learning.pairs import PairModel, chances_from, oriented
+from .._pairs.model import PairModel, chances_from, oriented
+from .._trees.boosting import BoostingParameters, Examples, as_matrix, boost
+from .._trees.forest import Forest
 from ..graph.events import Events
 from .base import has_both_signs, require_both_signs, signs_from
+from .constants import HistoryConstants
 from .explanation import Explanation, contribution_table, neighbor_table
 from .history import History, time_span
 from .portable import sample_edges
 from .ranking import rank_accounts
 
-_GROWTH = Growth(n_trees=200, rate=0.05, n_leaves=16, feature_share=0.25)
+_BOOSTING = BoostingParameters(n_trees=200, rate=0.05, n_leaves=16, feature_share=0.25)
 _MAX_ROWS = 150_000
 _CHUNK_PAIRS = 2**15
 #: Trees need this many signed events; before that, a forecast is the two accounts' standing.
@@ -82,6 +83,7 @@ class TrustForecaster(PairModel):
             self.events_ = Events(events, self.directed, self.bipartite, self.threshold)
         require_both_signs(self.events_, "the history")
         self.seed_ = int(make_rng(self.random_state).integers(2**31))
+        self.constants_ = HistoryConstants()
         history, self.forest_, _ = self._learn(self.events_.n_edges)
         self.span_, self.learnt_until_ = history.span, float(self.events_.times[-1])
         self._moments["now"] = _Moment(history, self.forest_, 0)
@@ -131,7 +133,7 @@ class TrustForecaster(PairModel):
             neighbors = neighbor_table(history.rows, history.arc_states, ids, ends, max_neighbors)
         if forest is None:
             return Explanation(contribution_table(_BASE, _standing(columns)), neighbors)
-        parts = dict(zip(forest.names, forest.contributions(as_matrix(columns)).T, strict=True))
+        parts = dict(zip(forest.names, forest.contributions(columns).T, strict=True))
         return Explanation(contribution_table(forest.base, parts), neighbors)
 
     def rank_nodes(self, time: Any = None) -> pd.DataFrame:
@@ -176,7 +178,7 @@ class TrustForecaster(PairModel):
         """Trees on the first `n_events`. They depend on nothing else but the seed."""
         log, rng = self.events_, np.random.default_rng(self.seed_)
         times, signs = log.times[:n_events], log.signs[:n_events]
-        history = History(log, time_span(times))
+        history = History(log, time_span(times), self.constants_)
         rows = sample_edges(np.flatnonzero(signs), _MAX_ROWS, rng)
         if len(rows) < _FEWEST_ROWS or not has_both_signs(signs[rows]):
             return _Moment(history, None, n_events)
@@ -188,12 +190,12 @@ class TrustForecaster(PairModel):
             for chunk in chunks:
                 ends = oriented(log, log.sources[rows[chunk]], log.targets[rows[chunk]])
                 columns = history.describe(*ends, at[chunk], visible[chunk])
-                parts.append(as_matrix(columns))
+                parts.append(as_matrix(columns, columns))
                 advance()
         examples = Examples(
             list(columns), np.concatenate(parts), signs[rows] > 0, np.ones(len(rows))
         )
-        return _Moment(history, boost(examples, _GROWTH, rng), n_events)
+        return _Moment(history, boost(examples, _BOOSTING, rng), n_events)
 
     def _moment(self, time: Any) -> tuple[_Moment, float]:
         """What is known just before `time`, and that time as a number."""
@@ -212,7 +214,9 @@ class TrustForecaster(PairModel):
         else:
             kept = self._moments.get("now")
             is_usable = kept is not None and kept.n_events <= n_events
-            history = kept.history if kept and is_usable else History(log, self.span_)
+            history = (
+                kept.history if kept and is_usable else History(log, self.span_, self.constants_)
+            )
             moment = self._moments["now"] = _Moment(history, self.forest_, n_events)
         moment.history.advance(n_events)
         return moment, float(at)
@@ -228,7 +232,7 @@ class TrustForecaster(PairModel):
             if moment.forest is None:
                 scores[chunk] = _BASE + sum(_standing(columns).values())
             else:
-                scores[chunk] = moment.forest.score(as_matrix(columns))
+                scores[chunk] = moment.forest.score(columns)
         return scores
 
     @cached_property

@@ -8,14 +8,15 @@ from ..graph.adjacency import Rows
 from ..graph.events import Events
 from ..graph.motifs import SIGNED_TRIADS
 from ..graph.view import SIGN_BY_STATE, Columns
+from .constants import HistoryConstants
 from .evidence import triad_shares
 
-# The layout of csrc/history/replay.hpp. Half-lives are shares of the history's span.
-_HALF_LIVES = {"just_now": 1 / 2048, "lately": 1 / 256, "this_season": 1 / 16}
+# The layout of csrc/history/replay.hpp.
+_MEMORIES = ("just_now", "lately", "this_season")
 _TALLIES = (
     *("ratings", "trust", "distrust", "rating_total", "last_rating", "recent_mood", "standing"),
     *("certainty", "time_since_first", "time_since_last"),
-    *(f"{sign}_{span}" for span in _HALF_LIVES for sign in ("trust", "distrust")),
+    *(f"{sign}_{span}" for span in _MEMORIES for sign in ("trust", "distrust")),
 )
 _SIDES = [(end, way) for end in ("source", "target") for way in ("given", "received")]
 _ARC = ("sign", "trusts", "distrusts", "rating", "age")
@@ -38,8 +39,8 @@ def time_span(times: Doubles) -> float:
 class History:
     """The tallies after the first so many events of a log. It only moves forward."""
 
-    def __init__(self, events: Events, span: float) -> None:
-        self.events, self.span = events, span
+    def __init__(self, events: Events, span: float, constants: HistoryConstants) -> None:
+        self.events, self.span, self.constants = events, span, constants
         # Twice what is needed, so that starting afresh is rare. Untouched zeros cost no memory.
         self.max_events, n_rows = 2 * events.n_edges + 1024, 2 * events.n_nodes + 1024
         self.strengths = np.zeros(self.max_events)
@@ -50,7 +51,7 @@ class History:
         self.rows = Rows(starts, ends, neighbors)
         self.table = np.zeros((1 << (3 * self.max_events // 2).bit_length(), 2), np.int64)
         self.used = np.zeros(3, np.int64)
-        self.fading = np.log(2) / (span * np.array(list(_HALF_LIVES.values())))
+        self.fading = np.log(2) / (span * np.array(constants.half_lives))
 
     def has_room(self) -> bool:
         return self.events.n_edges <= self.max_events and self.events.n_nodes < len(
@@ -75,10 +76,13 @@ class History:
                 columns[name] = np.minimum(values / self.span, _NEVER)
         for name in ("previous_sign", "reverse_sign"):
             columns[name] = SIGN_BY_STATE[columns[name].astype(int)]
+        prior = 0.5 * self.constants.prior_trust
         for end, way in _SIDES:
             for span in ("", "_lately", "_this_season"):
                 trust, distrust = (columns[f"{end}_{x}{span}_{way}"] for x in ("trust", "distrust"))
-                columns[f"{end}_trust_share{span}_{way}"] = (trust + 0.4) / (trust + distrust + 0.5)
+                columns[f"{end}_trust_share{span}_{way}"] = (trust + prior) / (
+                    trust + distrust + 0.5
+                )
             total = columns.pop(f"{end}_rating_total_{way}")
             columns[f"{end}_mean_rating_{way}"] = total / (columns[f"{end}_ratings_{way}"] + 1)
         standings = columns["source_standing_given"] + columns["target_standing_received"]

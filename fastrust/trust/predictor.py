@@ -1,7 +1,6 @@
 """The recommended trust model."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +9,12 @@ from scipy.special import expit
 
 from .._compute import stage
 from .._compute.contract import Doubles, Ids
+from .._core.caching import cached_property
 from .._core.checks import check_between
 from .._core.model import Seed, all_or_nothing, make_rng
 from .._dask import by_partition
-from .._edge_learning.folds import deal_folds
-from .._edge_learning.pairs import chances_from, oriented
+from .._pairs.folds import deal_folds
+from .._pairs.model import chances_from, oriented
 from ..graph import Graph
 from ..graph.graph import as_graph
 from ..graph.view import View
@@ -28,7 +28,7 @@ from .base import (
 from .explanation import Explanation, contribution_table, neighbor_table
 from .ranking import rank_accounts
 from .signed_trees import SignedTrees
-from .transfer import Lesson, Transfer
+from .transfer import SourceSample, Transfer
 
 #: With this many edges of its rarer sign, a network's own signs weigh as much as the sources.
 _EVEN_AT = 30
@@ -71,8 +71,8 @@ class TrustPredictor(TrustModel):
             require_both_signs(graph, otherwise=", or pass sources=[...] (--source)")
         source_rng, rng = make_rng(self.random_state).spawn(2)
         with stage("describing the sources"):
-            lessons = [lesson for source in sources for lesson in _lessons(source, source_rng)]
-        return self._learn(graph, lessons, rng)
+            samples = [one for source in sources for one in _samples_of(source, source_rng)]
+        return self._learn(graph, samples, rng)
 
     @by_partition("distrust", "trust")
     def predict_proba(self, pairs: Any = None) -> Doubles:
@@ -103,7 +103,7 @@ class TrustPredictor(TrustModel):
         """
         self._require_fitted()
         graph, rng = self.graph_, np.random.default_rng(self.seed_)
-        lessons = self._source_lessons()
+        samples = self._source_samples()
         if not graph.signs.any():
             raise ValueError("the graph has no signs to audit")
         folds = deal_folds(graph, graph.signs != 0, _AUDIT_FOLDS, rng)
@@ -112,7 +112,7 @@ class TrustPredictor(TrustModel):
             for fold in np.unique(folds[folds >= 0]):
                 hidden = folds == fold
                 blind = TrustPredictor(prior=self.prior)
-                blind._learn(graph.edge_subgraph(~hidden), lessons, rng.spawn(1)[0])
+                blind._learn(graph.edge_subgraph(~hidden), samples, rng.spawn(1)[0])
                 scores = blind._score(graph.sources[hidden], graph.targets[hidden])
                 surprise[hidden] = expit(-scores * graph.signs[hidden])
                 advance()
@@ -136,25 +136,25 @@ class TrustPredictor(TrustModel):
             self._score, accounts, graph.index.ids(accounts), raters, ratees, signs
         )
 
-    def _learn(self, graph: Graph, lessons: list[Lesson], rng: np.random.Generator) -> Self:
+    def _learn(self, graph: Graph, samples: list[SourceSample], rng: np.random.Generator) -> Self:
         own_rng, transfer_rng = rng.spawn(2)
         self.graph_, self.seed_ = graph, int(rng.integers(2**31))
         rarer = min(int((graph.signs == sign).sum()) for sign in (-1, 1))
-        own = rarer / (rarer + _EVEN_AT) if lessons else 1.0
+        own = rarer / (rarer + _EVEN_AT) if samples else 1.0
         #: The score is the weighted sum of these parts' log-odds.
         self.parts_: list[tuple[float, SignedTrees | Transfer]] = []
         if own:
             self.parts_.append((own, SignedTrees(graph, own_rng)))
-        if lessons:
-            self.parts_.append((1 - own, Transfer(graph, lessons, self.prior, transfer_rng)))
+        if samples:
+            self.parts_.append((1 - own, Transfer(graph, samples, self.prior, transfer_rng)))
         return self
 
     def _score(self, sources: Ids, targets: Ids) -> Doubles:
         ends = oriented(self.graph_, sources, targets)
         return np.sum([weight * part.score(*ends) for weight, part in self.parts_], 0)
 
-    def _source_lessons(self) -> list[Lesson]:
-        return [x for _, part in self.parts_ if isinstance(part, Transfer) for x in part.lessons]
+    def _source_samples(self) -> list[SourceSample]:
+        return [x for _, part in self.parts_ if isinstance(part, Transfer) for x in part.samples]
 
     @cached_property
     def _view(self) -> View:
@@ -162,14 +162,13 @@ class TrustPredictor(TrustModel):
 
     def _check_state(self) -> None:
         for _, part in self.parts_:
-            graph = part.graph if isinstance(part, SignedTrees) else part.features.graph
-            if graph.n_nodes != self.graph_.n_nodes:
+            if part.graph.n_nodes != self.graph_.n_nodes:
                 raise ValueError("its parts describe different graphs")
 
 
-def _lessons(source: Any, rng: np.random.Generator) -> list[Lesson]:
+def _samples_of(source: Any, rng: np.random.Generator) -> list[SourceSample]:
     if not isinstance(source, TrustPredictor):
-        return [Lesson.of(source_graph(source), rng)]
+        return [SourceSample.of(source_graph(source), rng)]
     source._require_fitted()
-    own = [Lesson.of(source.graph_, rng)] if has_both_signs(source.graph_.signs) else []
-    return own + source._source_lessons()
+    own = [SourceSample.of(source.graph_, rng)] if has_both_signs(source.graph_.signs) else []
+    return own + source._source_samples()

@@ -9,6 +9,13 @@ from ..graph.view import Columns
 
 #: Times run from 0 to 1; this stands for a time that an account does not have.
 _NEVER = 9.0
+TIMING_FEATURES = (
+    *("source_era", "target_era", "era_gap"),
+    *("source_joined_after_target_left", "target_joined_after_source_left"),
+    *("source_active_span", "target_active_span"),
+    *("time_from_targets_trusted_spell", "time_from_targets_distrusted_spell"),
+    *("nearer_targets_trusted_spell", "nearer_sources_trusting_spell"),
+)
 
 
 class Timing:

@@ -3,8 +3,12 @@ import io
 import json
 import os
 import zipfile
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from sklearn.exceptions import NotFittedError
@@ -14,6 +18,9 @@ import fastrust as fr
 from fastrust.datasets import make_signed_network
 
 pytestmark = pytest.mark.one_backend
+
+IDS = [1, "1", (1, 2), UUID(int=7), b"\xff\0", Decimal("1.10"), (date(2024, 1, 2), b"")]
+IDS += [datetime(2024, 1, 2, 3, tzinfo=UTC), pd.Timestamp("2024-01-02 03:04:05.000000006")]
 
 
 @pytest.fixture(scope="module")
@@ -55,13 +62,13 @@ def test_every_kind_of_value_comes_back(tmp_path):
         {1: 2, (3, 4): []},
         np.float32(1.5),
     ]
-    model.ids_ = np.fromiter([1, "1", (1, 2)], object)
+    model.ids_ = np.fromiter(IDS, object)
     model.matrix_ = sp.csr_array(np.eye(2))
     model.rngs_ = [np.random.default_rng(1), np.random.RandomState(1)]
     model.save(tmp_path / "m")
     back = fr.load(tmp_path / "m")
     assert repr(back.plain_) == repr(model.plain_)
-    assert back.ids_.tolist() == [1, "1", (1, 2)]
+    assert repr(back.ids_.tolist()) == repr(IDS)
     assert (back.matrix_ != model.matrix_).nnz == 0
     assert [rng.random() for rng in back.rngs_] == [rng.random() for rng in model.rngs_]
 

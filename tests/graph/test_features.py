@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fastrust as fr
-from fastrust.graph.features import Describer
+from fastrust.graph.features import GraphFeatures
 from tests.oracles import all_pairs, dense, random_graph
 
 
@@ -95,8 +95,8 @@ def test_as_edges_counts_a_missing_edge_as_present(directed):
     graph = random_graph(1, directed=directed)
     for row in range(12):
         pair = graph.sources[[row]], graph.targets[[row]]
-        without = Describer(graph.edge_subgraph(np.arange(graph.n_edges) != row))
-        present, absent = Describer(graph).common(*pair), without.common(*pair, as_edges=True)
+        without = GraphFeatures(graph.edge_subgraph(np.arange(graph.n_edges) != row))
+        present, absent = GraphFeatures(graph).common(*pair), without.common(*pair, as_edges=True)
         for name in present.keys() - {
             "source_relative_embeddedness",
             "target_relative_embeddedness",

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import fastrust as fr
+from fastrust._pairs.features import Pairs
 from fastrust.evaluation.links import link_metrics, split_links
 from fastrust.graph.view import View
 from fastrust.links.evidence import LinkEvidence, nearness_name
@@ -14,6 +15,11 @@ from fastrust.links.sampling import NonLinks
 
 KINDS = ("directed", "undirected", "bipartite")
 one_backend = pytest.mark.one_backend
+
+
+def features(evidence, sources, targets):
+    known = evidence.describe(Pairs(sources, targets))
+    return {name: known[name] for name in evidence.names}
 
 
 def circles(kind, n=240, n_edges=2400):
@@ -36,12 +42,12 @@ def test_features_depend_on_neither_hidden_edges_nor_the_batch(kind):
     visible = np.arange(graph.n_edges) % 5 > 0
     pairs = graph.sources[~visible], graph.targets[~visible]
     evidence, rest = LinkEvidence(graph, visible), graph.edge_subgraph(visible)
-    found = pd.DataFrame(evidence.describe(*pairs))
+    found = pd.DataFrame(features(evidence, *pairs))
     pd.testing.assert_frame_equal(
-        found, pd.DataFrame(LinkEvidence(rest, visible[visible]).describe(*pairs))
+        found, pd.DataFrame(features(LinkEvidence(rest, visible[visible]), *pairs))
     )
     pd.testing.assert_frame_equal(
-        found[:1], pd.DataFrame(evidence.describe(*(x[:1] for x in pairs)))
+        found[:1], pd.DataFrame(features(evidence, *(x[:1] for x in pairs)))
     )
     expected = fr.graph.similarity(rest, graph.to_frame()[~visible], "three_steps_normalized")
     np.testing.assert_allclose(found["three_steps_normalized"], expected)
@@ -58,7 +64,7 @@ def test_near_pairs_are_drawn_at_the_stated_rate(kind):
     counts = np.zeros((graph.n_nodes,) * 2)
     np.add.at(counts, tuple(drawn), 1)
     pairs = absent.draw(10**9, rng)
-    expected = rate * LinkEvidence(graph, visible).describe(*pairs)[nearness_name(graph)]
+    expected = rate * features(LinkEvidence(graph, visible), *pairs)[nearness_name(graph)]
     assert (np.abs(counts[pairs] - expected) <= 5 * np.sqrt(expected)).all()
 
 

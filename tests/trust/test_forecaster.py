@@ -7,6 +7,7 @@ import pytest
 import fastrust as fr
 from fastrust.datasets import make_signed_network
 from fastrust.graph.motifs import SIGNED
+from fastrust.trust.constants import HistoryConstants
 from fastrust.trust.history import History
 
 EVENTS = make_signed_network(200, 2400, random_state=0)
@@ -27,7 +28,9 @@ def test_features_equal_a_naive_count_of_earlier_events(directed):
     ]
     log = fr.Events(np.column_stack(columns), directed)
     visible = np.searchsorted(log.times, log.times)
-    features = History(log, 512.0).describe(log.sources, log.targets, log.times, visible)
+    features = History(log, 512.0, HistoryConstants()).describe(
+        log.sources, log.targets, log.times, visible
+    )
     for row in range(0, log.n_edges, 37):
         u, v, now = log.sources[row], log.targets[row], log.times[row]
         past = pd.DataFrame({"u": log.sources, "v": log.targets, "w": log.weights, "t": log.times})

@@ -1,4 +1,5 @@
 import copy
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -6,8 +7,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import fastrust as fr
+from fastrust._pairs.features import Pairs
+from fastrust._trees.boosting import as_matrix
 from fastrust.datasets import make_signed_network
 from fastrust.trust import effects, signed_trees
+from fastrust.trust.constants import EvidenceConstants
 from tests.oracles import all_pairs, random_graph
 
 EDGES = make_signed_network(400, 6000, random_state=0)
@@ -61,16 +65,17 @@ def test_an_edges_features_ignore_its_own_sign(directed):
     flipped = graph.without_signs([])
     flipped.weights[7] *= -1
     trees = [signed_trees.SignedTrees(x, np.random.default_rng(0)) for x in (graph, flipped)]
-    first, second = (x.features.apply(np.copy, graph.sources, graph.targets) for x in trees)
+    pairs, names = Pairs(graph.sources, graph.targets), trees[0].forest.names
+    first, second = (x.features.apply(partial(as_matrix, names=names), pairs) for x in trees)
     np.testing.assert_array_equal(first[7], second[7])
     assert (first != second).any()
 
 
 @pytest.mark.parametrize("reach", [1000, 3])
-def test_collaborative_terms_equal_dense_products(monkeypatch, reach):
-    monkeypatch.setattr(effects, "_REACH", reach)
+def test_collaborative_terms_equal_dense_products(reach):
     graph = random_graph(0)
-    model = effects.Effects(graph.sources, graph.targets, graph.signs > 0, graph.n_nodes + 1)
+    ratings = graph.sources, graph.targets, graph.signs > 0
+    model = effects.Effects(*ratings, graph.n_nodes + 1, EvidenceConstants(reach=reach))
 
     def within_reach(side):
         values, present = np.zeros((2, graph.n_nodes + 1, graph.n_nodes + 1))
@@ -84,7 +89,7 @@ def test_collaborative_terms_equal_dense_products(monkeypatch, reach):
     overlap = gave @ got * (1 - np.eye(len(gave)))
     agreement = given @ received / (overlap + 3) * (1 - np.eye(len(gave)))
     u, v = (ends.astype(np.int32) for ends in all_pairs(graph)[:2])
-    columns = model.describe(u, v)
+    columns = model.opinions(u, v)
     np.testing.assert_allclose(
         columns["agreeing_raters_vote"], (agreement @ received.T)[u, v], atol=1e-5
     )

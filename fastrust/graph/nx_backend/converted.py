@@ -3,7 +3,6 @@
 from array import array
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
-from functools import cached_property
 from itertools import chain
 from numbers import Real
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from ..._compute.contract import Bytes, Counts, Doubles, Ids
 from ..._compute.grouping import run_positions
+from ..._core.caching import cached_property
 from ..._core.id_index import IdIndex
 from ..._core.ids import IdColumn
 from ..adjacency import Adjacency

@@ -13,6 +13,8 @@ def forest_sum(
     split_offsets: Counts,
     splits: Ids,
     roots: Ids,
+    level_offsets: Counts,
+    levels: Ids,
     values: Doubles,
     columns: Singles,
     sums: Doubles,
@@ -39,9 +41,19 @@ def forest_sum(
             for at in range(split_offsets[tree], split_offsets[tree + 1]):
                 feature, rank, node = splits[at, 0], np.int8(splits[at, 1]), np.uint8(splits[at, 2])
                 left = np.uint8(node + splits[at, 3])
+                if rank >= 0:
+                    for row in range(width):
+                        child = np.uint8(left + (bins[feature, row] > rank))
+                        nodes[row] = child if nodes[row] == node else nodes[row]
+                    continue
+                listed = roots[tree] + np.int64(node)
+                for level in levels[level_offsets[listed] : level_offsets[listed + 1]]:
+                    wanted = np.int8(level + 1)
+                    for row in range(width):
+                        is_listed = (nodes[row] == node) & (bins[feature, row] == wanted)
+                        nodes[row] = left if is_listed else nodes[row]
                 for row in range(width):
-                    child = np.uint8(left + (bins[feature, row] > rank))
-                    nodes[row] = child if nodes[row] == node else nodes[row]
+                    nodes[row] = np.uint8(left + 1) if nodes[row] == node else nodes[row]
             leaf_values = values[roots[tree] :]
             for row in range(len(totals)):
                 totals[row] += leaf_values[nodes[row]]
@@ -53,6 +65,8 @@ def forest_contributions(
     features: Ids,
     lefts: Ids,
     thresholds: Singles,
+    level_offsets: Counts,
+    levels: Ids,
     values: Doubles,
     x: Singles,
     contributions: Doubles,
@@ -63,6 +77,12 @@ def forest_contributions(
         for root in roots:
             node = np.int64(root)
             while lefts[node] != node:
-                child = lefts[node] + (x[row, features[node]] > thresholds[node])
+                value = x[row, features[node]]
+                goes_right = value > thresholds[node]
+                if level_offsets[node] < level_offsets[node + 1]:
+                    goes_right = True
+                    for at in range(level_offsets[node], level_offsets[node + 1]):
+                        goes_right &= levels[at] != value
+                child = lefts[node] + goes_right
                 contributions[row, features[node]] += values[child] - values[node]
                 node = child

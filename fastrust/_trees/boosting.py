@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable
 from concurrent.futures import Future
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 
 from .._compute import n_threads, stage
 from .._compute.contract import Doubles, Singles
-from .forest import Forest
+from .forest import Columns, FeatureKinds, Forest
 
 _ROWS_PER_THREAD = 2000
 _PATIENCE = 15
 _HELD_OUT_SHARE = 0.15
 #: With more rows than this, the held-out ones would add too little to grow the trees again.
-_PLENTY = 50_000
+_MAX_ROWS_TO_REGROW = 50_000
 #: With fewer rows than this, random split points do better than the best-looking ones.
-_FEW = 5_000
+_MIN_ROWS_FOR_BEST_SPLITS = 5_000
 
 
-class Growth(NamedTuple):
+class BoostingParameters(NamedTuple):
     #: The most trees to grow.
     n_trees: int
     rate: float
@@ -39,51 +39,56 @@ class Examples(NamedTuple):
     x: Singles
     y: NDArray[np.bool_]
     weights: Doubles
+    kinds: FeatureKinds = FeatureKinds()
 
     def take(self, rows: NDArray[Any]) -> "Examples":
-        return Examples(self.names, self.x[rows], self.y[rows], self.weights[rows])
+        return self._replace(x=self.x[rows], y=self.y[rows], weights=self.weights[rows])
 
 
-def as_matrix(columns: Mapping[str, NDArray[Any]]) -> Singles:
-    """Named columns side by side, and stored by column, as trees are quickest to score."""
-    return np.array(list(columns.values()), np.float32).T
+def as_matrix(columns: Columns, names: Iterable[str]) -> Singles:
+    """The columns of these names, side by side."""
+    return np.array([columns[name] for name in names], np.float32).T
 
 
-def boost(examples: Examples, growth: Growth, rng: np.random.Generator) -> Forest:
+def boost(examples: Examples, parameters: BoostingParameters, rng: np.random.Generator) -> Forest:
     """Trees whose sum is the log-odds of `y`. They are the same at any thread count.
 
     Growth stops where the log-loss of held-out rows is lowest, which keeps the odds calibrated on
     noisy data.
     """
-    share = _HELD_OUT_SHARE * min(1, _PLENTY / len(examples.y))
+    share = _HELD_OUT_SHARE * min(1, _MAX_ROWS_TO_REGROW / len(examples.y))
     held_out = np.zeros(len(examples.y), bool)
     for rows in (np.flatnonzero(examples.y), np.flatnonzero(~examples.y)):
         held_out[rng.choice(rows, round(share * len(rows)), replace=False)] = True
     if not held_out.any():
-        return grow(examples, growth, rng)
-    forest = grow(examples.take(~held_out), growth, rng, examples.take(held_out))
-    if len(examples.y) > _PLENTY:
+        return grow(examples, parameters, rng)
+    forest = grow(examples.take(~held_out), parameters, rng, examples.take(held_out))
+    if len(examples.y) > _MAX_ROWS_TO_REGROW:
         return forest
-    return grow(examples, growth._replace(n_trees=math.ceil(1.1 * len(forest.roots))), rng)
+    return grow(examples, parameters._replace(n_trees=math.ceil(1.1 * len(forest.roots))), rng)
 
 
 def grow(
-    examples: Examples, growth: Growth, rng: np.random.Generator, held_out: Examples | None = None
+    examples: Examples,
+    parameters: BoostingParameters,
+    rng: np.random.Generator,
+    held_out: Examples | None = None,
 ) -> Forest:
-    """`growth.n_trees` trees, or as many of them as help on `held_out`."""
+    """`parameters.n_trees` trees, or as many of them as help on `held_out`."""
     n_rows = len(examples.y)
     lightgbm = _import_lightgbm()
     settings = {
         "objective": "binary",
-        "learning_rate": growth.rate,
-        "num_leaves": growth.n_leaves,
-        "feature_fraction": growth.feature_share,
-        "lambda_l2": growth.ridge,
-        "min_data_in_leaf": int(np.clip(n_rows // 100, 3, growth.leaf_rows)),
-        "extra_trees": n_rows < _FEW,
+        "learning_rate": parameters.rate,
+        "num_leaves": parameters.n_leaves,
+        "feature_fraction": parameters.feature_share,
+        "lambda_l2": parameters.ridge,
+        "min_data_in_leaf": int(np.clip(n_rows // 100, 3, parameters.leaf_rows)),
+        "extra_trees": n_rows < _MIN_ROWS_FOR_BEST_SPLITS,
         "max_bin": 63,
         "bin_construct_sample_cnt": 30_000,
-        "use_missing": False,
+        "use_missing": bool(examples.kinds.optional),
+        "max_cat_threshold": 16,
         "enable_bundle": False,
         "is_enable_sparse": False,
         "feature_pre_filter": False,
@@ -93,12 +98,12 @@ def grow(
         "num_threads": min(n_threads(), n_rows // _ROWS_PER_THREAD + 1),
         "verbosity": -1,
     }
+    categorical = [at for at, x in enumerate(examples.names) if x in examples.kinds.categorical]
     cancelled = threading.Event()
 
     def dataset(part: Examples, reference: Any = None) -> Any:
-        return lightgbm.Dataset(
-            np.ascontiguousarray(part.x), part.y, reference, part.weights, params=settings
-        )
+        rows = np.ascontiguousarray(part.x), part.y, reference, part.weights
+        return lightgbm.Dataset(*rows, categorical_feature=categorical, params=settings)
 
     def train() -> Any:
         rows = dataset(examples)
@@ -106,7 +111,7 @@ def grow(
         if held_out:
             booster.add_valid(dataset(held_out, rows), "held out")
         best, lowest_loss = 0, math.inf
-        for grown in range(1, growth.n_trees + 1):
+        for grown in range(1, parameters.n_trees + 1):
             booster.update()
             advance()
             loss = booster.eval_valid()[0][2] if held_out else -grown
@@ -127,11 +132,11 @@ def grow(
         except BaseException as failure:
             trees.set_exception(failure)
 
-    with stage("growing trees", growth.n_trees) as advance:
+    with stage("growing trees", parameters.n_trees) as advance:
         own_thread = threading.Thread(target=report)
         own_thread.start()
         try:
-            return Forest.from_lightgbm(examples.names, trees.result())
+            return Forest.from_lightgbm(examples.names, trees.result(), examples.kinds)
         finally:
             cancelled.set()
             own_thread.join()

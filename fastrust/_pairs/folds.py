@@ -5,16 +5,14 @@ own label differs by exactly that label. Leaving out a whole fold does not.
 """
 
 from collections.abc import Callable
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._compute.contract import Ids, Singles
 from .._compute.grouping import sorted_set
 from ..graph import Graph
-from ..graph.view import Columns
-from .boosting import as_matrix
+from .features import Describer, Description, Pairs
 
 #: The fold of an edge that is never hidden, and of a pair that is no edge.
 NO_FOLD = -1
@@ -22,12 +20,7 @@ _CHUNK_PAIRS = 2**16
 #: Every describer of so small a graph is kept.
 _FEW_EDGES = 50_000
 
-
-class Describes(Protocol):
-    def describe(self, sources: Ids, targets: Ids) -> Columns: ...
-
-
-Describer = TypeVar("Describer", bound=Describes)
+Evidence = TypeVar("Evidence", bound=Describer)
 
 
 def deal_folds(
@@ -47,19 +40,19 @@ def deal_folds(
     return folds[dealt_as]
 
 
-class OutOfFold(Generic[Describer]):
+class OutOfFold(Generic[Evidence]):
     """`build(graph, visible)` makes the describer of a graph that has only its visible edges."""
 
     def __init__(
         self,
         graph: Graph,
         folds: NDArray[np.int8],
-        build: Callable[[Graph, NDArray[np.bool_]], Describer],
+        build: Callable[[Graph, NDArray[np.bool_]], Evidence],
     ) -> None:
         self.graph, self.folds, self.build = graph, folds, build
-        self._kept: dict[int, Describer] = {}
+        self._kept: dict[int, Evidence] = {}
 
-    def without(self, fold: int, keep: bool = False) -> Describer:
+    def without(self, fold: int, keep: bool = False) -> Evidence:
         """The describer that does not see `fold`. That of NO_FOLD sees all, and is always kept."""
         if fold in self._kept:
             return self._kept[fold]
@@ -68,9 +61,10 @@ class OutOfFold(Generic[Describer]):
             self._kept[fold] = describer
         return describer
 
-    def apply(self, function: Callable[[Singles], NDArray], sources: Ids, targets: Ids) -> NDArray:
+    def apply(self, function: Callable[[Description], NDArray], pairs: Pairs) -> NDArray:
         """`function` of the pairs' features, in chunks. An edge's own fold is hidden from it."""
-        edges = self.graph.adjacency.find_edges(sources, targets)
+        sources = pairs.sources
+        edges = self.graph.adjacency.find_edges(sources, pairs.targets)
         folds = np.where(edges >= 0, self.folds[edges], NO_FOLD)
         is_small = len(sources) * 100 < self.graph.n_edges  # then another such call is likely
         results = None
@@ -81,7 +75,7 @@ class OutOfFold(Generic[Describer]):
                 rows = rows[np.argsort(sources[rows], kind="stable")]
             for start in range(0, max(len(rows), 1), _CHUNK_PAIRS):
                 chunk = rows[start : start + _CHUNK_PAIRS]
-                part = function(as_matrix(describer.describe(sources[chunk], targets[chunk])))
+                part = function(describer.describe(pairs.take(chunk)))
                 if results is None:
                     results = np.empty((len(sources), *part.shape[1:]), part.dtype)
                 results[chunk] = part

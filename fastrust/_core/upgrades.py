@@ -1,0 +1,91 @@
+"""Bringing the JSON tree of an older model file up to today's format, before it is decoded.
+
+An upgrade states what changed as tables. Its values are written as the file writes them, and are
+never edited once released: they are what the older code had built in.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+#: An object's attributes, still encoded.
+State = dict[str, Any]
+
+
+class Upgrade(NamedTuple):
+    """From one format to the next. The tables go by a class's name in the older format."""
+
+    #: New attributes, with the values under which the object behaves as it did.
+    added: Mapping[str, State]
+    #: Old names of attributes, and their new ones.
+    renamed: Mapping[str, Mapping[str, str]]
+    #: For what the two tables cannot say.
+    rewritten: Mapping[str, Callable[[State], State]]
+
+    def applied(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return node if are_plain(node) else [self.applied(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        [(tag, body)] = node.items()
+        if tag != "object":
+            return {tag: self.applied(body)}
+        name, old = body
+        new_names = self.renamed.get(name, {})
+        state = {new_names.get(key, key): self.applied(part) for key, part in old.items()}
+        state = self.rewritten.get(name, dict)(state) | self.added.get(name, {})
+        return {tag: [name, state]}
+
+
+def are_plain(items: list[Any]) -> bool:
+    """Whether a list stands for itself. Ids make long ones, which are not worth a walk."""
+    return set(map(type, items)) <= {str, int}
+
+
+def _object(name: str, **state: Any) -> State:
+    return {"object": [name, state]}
+
+
+def _dict(**items: Any) -> State:
+    return {"dict": [list(item) for item in items.items()]}
+
+
+def _name_the_samples(state: State) -> State:
+    """Format 1 kept a source's features by position, in the order of the trees' names."""
+    names = state["forest"]["object"][1]["names"]
+    samples = [
+        _object("SourceSample", names=names, x=x, trusts=trusts)
+        for x, trusts in (sample["tuple"] for sample in state["samples"])
+    ]
+    return state | {"samples": samples}
+
+
+_FROM_1 = Upgrade(
+    added={
+        "Forest": {"gap_splits": [], "category_splits": _dict()},
+        "SignedTrees": {
+            "constants": _object(
+                "EvidenceConstants", sweeps=4, ridge=0.5, shrinkage=3.0, reach=256, prior_trust=0.8
+            )
+        },
+        "TrustForecaster": {
+            "constants_": _object(
+                "HistoryConstants", half_lives=[1 / 2048, 1 / 256, 1 / 16], prior_trust=0.8
+            )
+        },
+    },
+    renamed={"Transfer": {"features": "scale"}},
+    rewritten={"Transfer": _name_the_samples},
+)
+
+#: The first leads from format 1 to format 2.
+UPGRADES = [_FROM_1]
+FORMAT = len(UPGRADES) + 1
+
+
+def upgraded(model: Any, written_in: int) -> Any:
+    """The tree of a model of format `written_in`, as today's format would have it."""
+    if written_in < 1:
+        raise ValueError(f"there is no format {written_in}")
+    for upgrade in UPGRADES[written_in - 1 :]:
+        model = upgrade.applied(model)
+    return model

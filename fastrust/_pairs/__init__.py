@@ -1,0 +1,1 @@
+"""What the models of pairs share: their base, groups of features, and folds."""

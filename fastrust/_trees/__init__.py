@@ -1,0 +1,1 @@
+"""Boosted trees: growing them, and scoring them by the names of their features."""
