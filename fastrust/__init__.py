@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from ._core.archive import load as load
     from .graph import Graph as Graph
     from .graph.events import Events as Events
+    from .io.edges import read_attributes as read_attributes
     from .io.edges import read_edges as read_edges
+    from .io.edges import read_events as read_events
     from .io.edges import read_graph as read_graph
-    from .io.ratings import read_ratings as read_ratings
+    from .io.feedback import read_ratings as read_ratings
     from .io.streams import read_stream as read_stream
     from .kernel_space.smote_svc import KernelSMOTESVC as KernelSMOTESVC
     from .learners.bp import BPClassifier as BPClassifier
@@ -56,8 +58,10 @@ _HOMES = {
     "Graph": "graph",
     "Events": "graph.events",
     "read_edges": "io.edges",
+    "read_events": "io.edges",
+    "read_attributes": "io.edges",
     "read_graph": "io.edges",
-    "read_ratings": "io.ratings",
+    "read_ratings": "io.feedback",
     "read_stream": "io.streams",
     "KernelSMOTESVC": "kernel_space.smote_svc",
     "BPClassifier": "learners.bp",

@@ -20,6 +20,7 @@ LEVELS = [
     {"_pairs"},
     {"_trees"},
     {"_dask", "graph", "kernel_space", "learners"},
+    {"data"},
     {"_compute", "_core"},
 ]
 LEVEL = {name: level for level, names in enumerate(LEVELS) for name in names}

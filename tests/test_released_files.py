@@ -12,7 +12,7 @@ import fastrust as fr
 from fastrust._core.upgrades import FORMAT
 from fastrust._pairs.features import FeatureGroup
 from fastrust.links.evidence import LinkEvidence
-from fastrust.trust import portable, transfer
+from fastrust.trust import forecaster, portable, transfer
 from fastrust.trust.constants import EvidenceConstants, HistoryConstants
 from fastrust.trust.evidence import Evidence
 from fastrust.trust.history import History
@@ -76,6 +76,8 @@ def later_release(monkeypatch):
     Returns the list to which each computing of a new feature adds.
     """
     computed, describe = [], History.describe
+    names = ["novelty", *reversed(forecaster.HISTORY_FEATURES)]
+    monkeypatch.setattr(forecaster, "HISTORY_FEATURES", names)
 
     def novelty(known):
         computed.append(known)

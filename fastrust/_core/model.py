@@ -22,6 +22,8 @@ class Model(Saved, BaseEstimator):
 
     #: Names the modules of `evaluation` and `cli` that serve this model, if any do.
     job: ClassVar[str | None] = None
+    #: Whether it learns from the attributes of nodes and edges.
+    uses_attributes: ClassVar[bool] = False
 
     def save(self, path: PathLike) -> None:
         """Write the model to `path`, atomically. `fastrust.load` reads it back."""

@@ -59,22 +59,34 @@ def _name_the_samples(state: State) -> State:
     return state | {"samples": samples}
 
 
+def _without_buffers(state: State) -> State:
+    """Format 1 kept the columns of a log in a dict, beside their length."""
+    kept = {name: part for name, part in state.items() if name not in ("buffers", "n_edges")}
+    return kept | dict(state["buffers"]["dict"])
+
+
+_NO_ATTRIBUTES = {"node_attributes": _dict(), "edge_attributes": _dict()}
 _FROM_1 = Upgrade(
     added={
+        "Graph": _NO_ATTRIBUTES | {"link_label": None},
+        "Events": _NO_ATTRIBUTES,
         "Forest": {"gap_splits": [], "category_splits": _dict()},
         "SignedTrees": {
+            "attributes": None,
             "constants": _object(
                 "EvidenceConstants", sweeps=4, ridge=0.5, shrinkage=3.0, reach=256, prior_trust=0.8
-            )
+            ),
         },
         "TrustForecaster": {
+            "attributes_": None,
+            "term_effects_": _object("TermEffects", tallies=_dict(), n_pairs=0, n_positive=0),
             "constants_": _object(
                 "HistoryConstants", half_lives=[1 / 2048, 1 / 256, 1 / 16], prior_trust=0.8
-            )
+            ),
         },
     },
     renamed={"Transfer": {"features": "scale"}},
-    rewritten={"Transfer": _name_the_samples},
+    rewritten={"Transfer": _name_the_samples, "Events": _without_buffers},
 )
 
 #: The first leads from format 1 to format 2.

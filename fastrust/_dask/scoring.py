@@ -9,6 +9,8 @@ import pandas as pd
 
 from .._compute import as_worker_task
 from .._core.model import Method, Model
+from ..data.columns import FROM_FILES
+from ..data.tables import as_table
 from .tasks import is_dask_frame, shared, task
 
 
@@ -48,7 +50,7 @@ def _answer(
     pairs: pd.DataFrame,
     model: Model,
 ) -> pd.Series | pd.DataFrame:
-    values = getattr(model, method)(pairs, *args, **kwargs)
+    values = getattr(model, method)(as_table(pairs, origin=FROM_FILES), *args, **kwargs)
     if isinstance(values, tuple):
         return pd.DataFrame(dict(zip(names, values, strict=True)), pairs.index)
     if values.ndim == 2:

@@ -9,6 +9,9 @@ from scipy.special import expit
 from .._compute.contract import Doubles, Ids
 from .._core.model import Model
 from .._dask import by_partition
+from ..data.attributes import Attributes
+from ..data.interactions import as_interactions
+from ..data.roles import EDGES
 from ..graph import Graph
 
 
@@ -31,6 +34,15 @@ class PairModel(Model):
     def _locate_oriented(self, pairs: Any) -> tuple[Ids, Ids]:
         sources, targets = self._locate(pairs)
         return oriented(self._network, sources, targets)
+
+    def _locate_with_attributes(self, pairs: Any) -> tuple[Ids, Ids, Attributes]:
+        """The oriented ends, and the edge attributes that the pairs must bring."""
+        self._require_fitted()
+        known = self._network.edge_attributes
+        if pairs is None or not known:
+            return *self._locate_oriented(pairs), known
+        rows = as_interactions(pairs, EDGES.pairs, remembered=self._network.columns, known=known)
+        return *self._locate_oriented(rows), rows.attributes
 
 
 def oriented(network: Any, sources: Ids, targets: Ids) -> tuple[Ids, Ids]:

@@ -40,9 +40,24 @@ class Examples(NamedTuple):
     y: NDArray[np.bool_]
     weights: Doubles
     kinds: FeatureKinds = FeatureKinds()
+    #: The log-odds that the trees start from, if not those of the share of `y`.
+    offsets: Doubles | None = None
 
     def take(self, rows: NDArray[Any]) -> "Examples":
-        return self._replace(x=self.x[rows], y=self.y[rows], weights=self.weights[rows])
+        offsets = None if self.offsets is None else self.offsets[rows]
+        return self._replace(
+            x=self.x[rows], y=self.y[rows], weights=self.weights[rows], offsets=offsets
+        )
+
+    def columns(self) -> dict[str, Singles]:
+        return dict(zip(self.names, np.ascontiguousarray(self.x.T), strict=True))
+
+    def with_only(self, names: list[str]) -> "Examples":
+        return self._replace(names=names, x=self.x[:, list(map(self.names.index, names))])
+
+    def after(self, forest: Forest) -> "Examples":
+        """For trees that add to this forest."""
+        return self._replace(offsets=forest.score(self.columns()))
 
 
 def as_matrix(columns: Columns, names: Iterable[str]) -> Singles:
@@ -56,16 +71,22 @@ def boost(examples: Examples, parameters: BoostingParameters, rng: np.random.Gen
     Growth stops where the log-loss of held-out rows is lowest, which keeps the odds calibrated on
     noisy data.
     """
-    share = _HELD_OUT_SHARE * min(1, _MAX_ROWS_TO_REGROW / len(examples.y))
-    held_out = np.zeros(len(examples.y), bool)
-    for rows in (np.flatnonzero(examples.y), np.flatnonzero(~examples.y)):
-        held_out[rng.choice(rows, round(share * len(rows)), replace=False)] = True
+    held_out = hold_out(examples.y, rng)
     if not held_out.any():
         return grow(examples, parameters, rng)
     forest = grow(examples.take(~held_out), parameters, rng, examples.take(held_out))
     if len(examples.y) > _MAX_ROWS_TO_REGROW:
         return forest
     return grow(examples, parameters._replace(n_trees=math.ceil(1.1 * len(forest.roots))), rng)
+
+
+def hold_out(y: NDArray[np.bool_], rng: np.random.Generator) -> NDArray[np.bool_]:
+    """A random share of each label's rows."""
+    share = _HELD_OUT_SHARE * min(1, _MAX_ROWS_TO_REGROW / len(y))
+    held_out = np.zeros(len(y), bool)
+    for rows in (np.flatnonzero(y), np.flatnonzero(~y)):
+        held_out[rng.choice(rows, round(share * len(rows)), replace=False)] = True
+    return held_out
 
 
 def grow(
@@ -87,7 +108,7 @@ def grow(
         "extra_trees": n_rows < _MIN_ROWS_FOR_BEST_SPLITS,
         "max_bin": 63,
         "bin_construct_sample_cnt": 30_000,
-        "use_missing": bool(examples.kinds.optional),
+        "use_missing": any(name in examples.kinds.optional for name in examples.names),
         "max_cat_threshold": 16,
         "enable_bundle": False,
         "is_enable_sparse": False,
@@ -103,7 +124,9 @@ def grow(
 
     def dataset(part: Examples, reference: Any = None) -> Any:
         rows = np.ascontiguousarray(part.x), part.y, reference, part.weights
-        return lightgbm.Dataset(*rows, categorical_feature=categorical, params=settings)
+        return lightgbm.Dataset(
+            *rows, init_score=part.offsets, categorical_feature=categorical, params=settings
+        )
 
     def train() -> Any:
         rows = dataset(examples)

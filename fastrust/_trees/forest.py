@@ -112,6 +112,19 @@ class Forest(Saved):
             place(tree["tree_structure"], roots[-1])
         return cls(names, roots, nodes, gap_splits, category_splits)
 
+    def __add__(self, other: "Forest") -> "Forest":
+        """The trees of both. Ours must have every feature of the other."""
+        shift, features = len(self.lefts), np.array(list(map(self.names.index, other.names)))
+        ours = np.column_stack([self.features, self.lefts, self.thresholds, self.values])
+        theirs = features[other.features], other.lefts + shift, other.thresholds, other.values
+        return Forest(
+            self.names,
+            [*self.roots, *other.roots + shift],
+            np.concatenate([ours, np.column_stack(theirs)]).tolist(),
+            [*self.gap_splits, *(node + shift for node in other.gap_splits)],
+            self.category_splits | {node + shift: x for node, x in other.category_splits.items()},
+        )
+
     @property
     def base(self) -> float:
         """The score before any feature is looked at."""

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from .display import print_facts, progress_bars, run_evaluation
 from .options import (
+    EDGE_COLUMNS,
     GraphOptions,
     ModelFile,
     ReportOptions,
@@ -41,8 +42,9 @@ def evaluate(
 ) -> None:
     """Hide some edges and report how well they are told from non-links."""
     protocol = {"test_share": test_share, "non_links": non_links, "k": k}
+    reading.check_used_by((models := make_models(model, MODELS)).values())
     run_evaluation(
-        make_models(model, MODELS), lambda: (reading.read_graph(edges), protocol), [edges], report
+        models, lambda: (reading.read_graph(edges), protocol), [edges, *reading.inputs], report
     )
 
 
@@ -59,13 +61,15 @@ def fit(
 ) -> None:
     """Fit a model on the whole graph and save it."""
     from ..evaluation.facts import graph_facts
-    from ..io.table import read_ids
+    from ..io.interactions import read_list
 
-    check_output(output, [edges, known, targets])
+    check_output(output, [edges, known, targets, *reading.inputs])
     learner = make_model(model, MODELS, seed)
+    reading.check_used_by([learner])
+    layout = reading.for_other_file(*EDGE_COLUMNS)
     lists = {
-        "known": known and read_ids(known, "user"),
-        "targets": targets and read_ids(targets, "item"),
+        "known": known and read_list(known, "user", **layout),
+        "targets": targets and read_list(targets, "item", **layout),
     }
     nodes = {name: ids for name, ids in lists.items() if ids is not None}
     if nodes and type(learner).__name__ != "SegmentedBP":
@@ -80,11 +84,11 @@ def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any
     """`fastrust predict` for a link model."""
     from scipy.special import expit
 
-    from ..io.edges import read_pairs
+    from ..data.roles import EDGES
 
-    pairs = read_pairs(path, model.graph_, **reading.for_reader("source", "target"))
+    pairs, table = reading.read_pairs(path, EDGES, model.graph_.columns, model.graph_.bipartite)
     scores = model.decision_function(pairs)
-    return pairs.assign(score=scores, p_link=expit(scores), known=model.is_known(pairs))
+    return table.assign(score=scores, p_link=expit(scores), known=model.is_known(pairs))
 
 
 def recommend(model: Any, k: int, nodes: Any, targets: Any) -> Any:

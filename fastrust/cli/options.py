@@ -19,6 +19,15 @@ TableFile = Annotated[
     Path | None,
     Option("-o", "--output", help="A .csv, .tsv, .jsonl or .parquet file; else standard output."),
 ]
+NodeFiles = Annotated[
+    list[Path] | None,
+    Option(
+        metavar="FILE",
+        help="A table with a row for each node, or the graph file itself. For two sides give it "
+        "twice, with - for none.",
+    ),
+]
+EDGE_COLUMNS = ("source", "target", "weight", "time")
 SeedOption = Annotated[int, Option("--seed", min=0, help="Fixes the split and the models.")]
 
 
@@ -70,29 +79,47 @@ class LayoutOptions:
         bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
     ] = None
 
+    encoding: Annotated[
+        str | None, Option(help="Of text files that are not in UTF-8, such as cp1252 or utf-16.")
+    ] = None
+    sheet: Annotated[str | None, Option(help="Of a workbook that has several.")] = None
+
     def for_reader(self, *roles: str) -> dict[str, Any]:
-        """The keywords of a reader whose columns play these roles."""
-        names = [name.strip() for name in self.columns.split(",")] if self.columns else []
-        if len(names) > len(roles):
-            raise ValueError(f"--columns takes at most {len(roles)}: {','.join(roles)}")
-        chosen = {
-            role: False if name == "-" else name
-            for role, name in zip(roles, names, strict=False)
-            if name
-        }
-        sep = "\t" if self.sep in (r"\t", "tab") else self.sep
-        return {**chosen, "sep": sep, "header": self.header}
+        """The keywords of a reader of the command's main file, whose columns play these roles."""
+        layout = {"sep": self._sep, "header": self.header, "sheet": self.sheet}
+        return self._chosen(roles) | layout | self._spelling
+
+    def for_other_file(self, *roles: str, found: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """--sep and --columns hold for another file where they fit it. So do the names `found`."""
+        chosen = {role: name for role, name in self._chosen(roles).items() if name}
+        return {"remembered": {**(found or {}), **chosen}, "likely_sep": self._sep} | self._spelling
 
     def read_ids(self, users: Path | None, items: Path | None) -> list[Any]:
         """The lists that are given. --columns names the column of each, in that order."""
-        from ..io.table import read_ids
+        from ..io.interactions import read_list
 
         layout = self.for_reader("user", "item")
         columns = {what: layout.pop(what, None) or None for what in ("user", "item")}
         return [
-            path and read_ids(path, what, columns[what], **layout)
+            path and read_list(path, what, columns[what], **layout)
             for what, path in (("user", users), ("item", items))
         ]
+
+    @property
+    def _sep(self) -> str | None:
+        return "\t" if self.sep in (r"\t", "tab") else self.sep
+
+    @property
+    def _spelling(self) -> dict[str, Any]:
+        """How values are written, which holds for all of a command's files."""
+        return {"encoding": self.encoding}
+
+    def _chosen(self, roles: Sequence[str]) -> dict[str, Any]:
+        names = [name.strip() for name in self.columns.split(",")] if self.columns else []
+        if len(names) > len(roles):
+            raise ValueError(f"--columns takes at most {len(roles)}: {','.join(roles)}")
+        pairs = zip(roles, names, strict=False)
+        return {role: False if name == "-" else name for role, name in pairs if name}
 
 
 @dataclass(frozen=True)
@@ -113,12 +140,17 @@ class TableOptions(LayoutOptions):
     ] = None
 
     @property
-    def spelling(self) -> dict[str, Any]:
-        """How values are written. These hold for a command's other files too."""
-        return {"decimal": self.decimal, "dayfirst": self.dayfirst, "time_unit": self.time_unit}
+    def _spelling(self) -> dict[str, Any]:
+        values = {"decimal": self.decimal, "dayfirst": self.dayfirst, "time_unit": self.time_unit}
+        return super()._spelling | values
 
-    def for_reader(self, *roles: str) -> dict[str, Any]:
-        return super().for_reader(*roles) | self.spelling
+    def read_pairs(
+        self, path: Path, schema: Any, columns: Any, bipartite: bool = True, known: Any = None
+    ) -> tuple[Any, Any]:
+        """The pairs to score, and the start of the result: the file's own keys, then the pairs."""
+        from ..io.interactions import read_pairs
+
+        return read_pairs(path, schema, columns, bipartite, known, **self.for_reader(*schema.ends))
 
 
 @dataclass(frozen=True)
@@ -150,28 +182,52 @@ class GraphOptions(TableOptions):
     directed: Annotated[
         bool | None, Option("--directed/--undirected", help="Default: as the file says or shows.")
     ] = None
-    bipartite: Annotated[bool, Option("--bipartite", help="Keep the two columns' ids apart.")] = (
-        False
-    )
+    bipartite: Annotated[
+        bool | None,
+        Option(
+            "--bipartite/--one-sided",
+            help="Keep the two columns' ids apart. Default: if the file says so.",
+        ),
+    ] = None
+    node_attributes: NodeFiles = None
+    edge_attributes: Annotated[
+        str | None,
+        Option(metavar="A,B", help="Further columns to learn from. Pairs to score then need them."),
+    ] = None
+
+    @property
+    def inputs(self) -> list[Path]:
+        return self.node_attributes or []
+
+    def read(self, path: Path) -> Any:
+        """The `NetworkFile`, of which `build` makes a `Graph` or `Events`."""
+        from .._compute import stage
+        from ..io.edges import NetworkFile
+
+        names = self.edge_attributes and [x.strip() for x in self.edge_attributes.split(",")]
+        options = self.for_reader(*EDGE_COLUMNS) | {"edge_attributes": names or None}
+        with stage("reading"):
+            return NetworkFile(path, self.bipartite, by_side(self.node_attributes), **options)
+
+    def build(self, file: Any, kind: Any) -> Any:
+        return file.build(kind, self.directed, self.threshold)
 
     def read_graph(self, path: Path) -> "fastrust.Graph":
-        return self._read(fastrust.read_graph, path, self.directed, self.bipartite, self.threshold)
+        return self.build(self.read(path), fastrust.Graph)
 
-    def read_edges(self, path: Path) -> Any:
-        return self._read(fastrust.read_edges, path)
+    def check_used_by(self, models: Iterable[Any]) -> None:
+        """Refuse attributes that none of the models would read."""
+        is_given = self.node_attributes or self.edge_attributes
+        if is_given and not any(model.uses_attributes for model in models):
+            raise ValueError(
+                "this model does not use attributes: TrustPredictor and TrustForecaster do"
+            )
 
-    def build(self, kind: Callable[..., Any], edges: Any, path: Path) -> Any:
-        """A `Graph` or `Events` of what `read_edges` read from `path`."""
-        from ..io.source import naming_file
 
-        with naming_file(path):
-            return kind(edges, self.directed, self.bipartite, self.threshold)
-
-    def _read(self, reader: Callable[..., Any], *arguments: Any) -> Any:
-        from .._compute import stage
-
-        with stage("reading"):
-            return reader(*arguments, **self.for_reader("source", "target", "weight", "time"))
+def by_side(files: Sequence[Path] | None) -> Any:
+    """--node-attributes as the library takes it: one path, or a path or None for each side."""
+    paths = tuple(None if str(path) == "-" else path for path in files or ())
+    return paths if paths[1:] else paths[0] if paths else None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """`fastrust ratings`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ from typer import Argument, Option
 import fastrust
 
 from .display import print_facts, progress_bars, run_evaluation
+from .messages import tell
 from .options import (
     ModelFile,
     ReportOptions,
@@ -80,21 +80,20 @@ def fit(
 
 def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any:
     """`fastrust predict` for a rating model."""
-    from ..io.ratings import read_feedback_file
+    from ..data.roles import RATINGS
 
-    options = reading.for_reader("user", "item")
-    pairs = read_feedback_file(path, "click", time=False, remembered=model.columns_, **options)
+    pairs, table = reading.read_pairs(path, RATINGS, model.columns_)
     if isinstance(model, fastrust.RatingPredictor):
         stars, std = model.predict(pairs, return_std=True)
-        return pairs.assign(rating=stars, std=std, known=model.is_known(pairs))
-    return pairs.assign(rating=model.predict(pairs), known=model.is_known(pairs))
+        return table.assign(rating=stars, std=std, known=model.is_known(pairs))
+    return table.assign(rating=model.predict(pairs), known=model.is_known(pairs))
 
 
 def recommend(model: Any, k: int, users: Any, items: Any) -> Any:
     """`fastrust recommend` for a rating model."""
     table = model.recommend(users, k, items)
     if n_unseen := table["user"][~model.is_known(table)].nunique():
-        print(f"fastrust: unseen users get popular items ({n_unseen:,} here)", file=sys.stderr)
+        tell(f"unseen users get popular items ({n_unseen:,} here)")
     return table
 
 
@@ -124,17 +123,17 @@ def _read(
     reading: TableOptions,
     remembered: Any = None,
 ) -> tuple[Any, dict[str, Any]]:
-    """The reader's options describe the ratings. The other files may share their ids' names."""
+    """The ratings, and by keyword the likes and the clicks that are given."""
     from .._compute import stage
-    from ..io.ratings import read_feedback_file
-    from ..ratings.inputs import FILE_COLUMNS
+    from ..data.roles import CLICKS, LIKES, RATINGS
+    from ..io.interactions import read_interactions
 
     with stage("reading"):
         options = reading.for_reader("user", "item", "rating", "time")
-        stars = fastrust.read_ratings(ratings, remembered=remembered, **options)
-        shared = {"remembered": stars.attrs[FILE_COLUMNS], **reading.spelling}
+        stars = read_interactions(ratings, RATINGS, remembered=remembered, **options)
+        options = reading.for_other_file("user", "item", "like", "time", found=stars.columns)
         return stars, {
-            f"{kind}s": read_feedback_file(path, kind, **shared)
-            for kind, path in (("like", likes), ("click", clicks))
+            name: read_interactions(path, schema, **options)
+            for name, schema, path in (("likes", LIKES, likes), ("clicks", CLICKS, clicks))
             if path
         }

@@ -13,6 +13,7 @@ from .display import print_facts, progress_bars
 from .options import (
     LayoutOptions,
     ModelFile,
+    NodeFiles,
     RowOptions,
     TableFile,
     check_output,
@@ -80,13 +81,18 @@ def update(
     reading: RowOptions,
     likes: Annotated[Path | None, Option(help="New likes, for a rating model.")] = None,
     clicks: Annotated[Path | None, Option(help="New clicks, for a rating model.")] = None,
+    node_attributes: NodeFiles = None,
 ) -> None:
     """Add new data to a saved model, without a refit, and save the result."""
-    check_output(output, [model_file, rows, likes, clicks])
+    check_output(output, [model_file, rows, likes, clicks, *(node_attributes or ())])
     model, serve = _load(model_file, "update", reading)
-    extra = {"likes": likes, "clicks": clicks} if likes or clicks else {}
+    extra: dict[str, Any] = {"likes": likes, "clicks": clicks} if likes or clicks else {}
     if extra and model.job != "ratings":
         raise ValueError("only a rating model takes --likes and --clicks")
+    if node_attributes:
+        if not model.uses_attributes:
+            raise ValueError(f"a {type(model).__name__} does not use attributes")
+        extra["node_attributes"] = node_attributes
     with progress_bars():
         facts = serve(model, rows, reading, **extra)
     model.save(output)

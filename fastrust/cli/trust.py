@@ -10,12 +10,14 @@ import fastrust
 
 from .display import Part, print_facts, progress_bars, run_evaluations
 from .options import (
+    EDGE_COLUMNS,
     GraphOptions,
     ModelFile,
     ReportOptions,
     SeedOption,
     TableFile,
     TableOptions,
+    by_side,
     check_output,
     check_table_output,
     command_group,
@@ -36,6 +38,7 @@ MODELS = (
 app = command_group("Who trusts whom.")
 
 Edges = Annotated[Path, Argument(help="A list of who rated whom: source, target, rating[, time].")]
+EdgesOrModel = Annotated[Path, Argument(help="A list of who rated whom, or a saved model.")]
 Sources = Annotated[
     list[Path] | None,
     Option("--source", help="Another signed network, or a saved model of one. May be repeated."),
@@ -66,9 +69,10 @@ def evaluate(
     if split is not None:
         check_choice("--split", split, ("random", "time"))
     chosen = make_models(model, MODELS)
+    reading.check_used_by(chosen.values())
 
     def read() -> list[Part]:
-        table = reading.read_edges(edges)
+        file = reading.read(edges)
         protocol = {
             "test_share": test_share,
             "signs_kept": signs_kept,
@@ -80,15 +84,17 @@ def evaluate(
         timed = {"TrustForecaster": fastrust.TrustForecaster()} if recommended else chosen
         parts = []
         if split == "random" or (split is None and snapshots):
-            graph = partial(reading.build, fastrust.Graph, table, edges)
+            graph = partial(reading.build, file, fastrust.Graph)
             parts.append(Part("random", chosen if split else snapshots, graph, protocol))
-        if split == "time" or (split is None and ("time" in table or snapshots != chosen)):
-            events = partial(reading.build, fastrust.Events, table, edges)
+        if split == "time" or (
+            split is None and ("time" in file.edges.columns or snapshots != chosen)
+        ):
+            events = partial(reading.build, file, fastrust.Events)
             is_extra = split is None and snapshots == chosen
             parts.append(Part("time", timed, events, protocol | {"split": "time"}, is_extra))
         return parts
 
-    run_evaluations(read, [edges, *(sources or ())], report)
+    run_evaluations(read, [edges, *(sources or ()), *reading.inputs], report)
 
 
 @app.command()
@@ -104,7 +110,7 @@ def fit(
     """Fit a model on the whole network and save it."""
     from ..evaluation.facts import sign_facts
 
-    check_output(output, [edges, *(sources or ())])
+    check_output(output, [edges, *(sources or ()), *reading.inputs])
     learner = make_model(model, MODELS, seed)
     with progress_bars():
         network = _fit(learner, edges, reading, sources)
@@ -115,7 +121,7 @@ def fit(
 @app.command()
 @with_option_groups
 def audit(
-    edges: Edges,
+    edges: EdgesOrModel,
     reading: GraphOptions,
     output: TableFile = None,
     sources: Sources = None,
@@ -128,7 +134,7 @@ def audit(
 @app.command()
 @with_option_groups
 def rank(
-    edges: Edges,
+    edges: EdgesOrModel,
     reading: GraphOptions,
     output: TableFile = None,
     sources: Sources = None,
@@ -142,42 +148,55 @@ def rank(
 def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any:
     """`fastrust predict` for a trust model."""
     from .._pairs.model import chances_from
-    from ..io.edges import read_pairs
+    from ..data.roles import EDGES
     from ..trust.base import signs_from
 
     network: Any = model.events_ if isinstance(model, fastrust.TrustForecaster) else model.graph_
-    pairs = read_pairs(path, network, **reading.for_reader("source", "target"))
+    known = network.edge_attributes if model.uses_attributes else None
+    pairs, table = reading.read_pairs(path, EDGES, network.columns, network.bipartite, known)
     scores = model.decision_function(pairs)
-    table = pairs.assign(sign=signs_from(scores), score=scores)
+    table = table.assign(sign=signs_from(scores), score=scores)
     if hasattr(model, "predict_proba"):
         table["p_trust"] = chances_from(scores)[:, 1]
     table["known"] = model.is_known(pairs)
     return table.join(model.explain(pairs).summary()) if explain else table
 
 
-def update(model: Any, path: Path, reading: TableOptions) -> dict[str, Any]:
+def update(
+    model: Any, path: Path, reading: TableOptions, node_attributes: list[Path] | None = None
+) -> dict[str, Any]:
     """`fastrust update` for a trust model."""
+    from ..data.roles import EDGES
+    from ..io.edges import node_tables
+    from ..io.interactions import read_interactions
+    from ..io.options import ReadOptions
     from ..io.source import naming_file
 
     if not isinstance(model, fastrust.TrustForecaster):
         raise ValueError(f"a {type(model).__name__} cannot be updated: only a TrustForecaster can")
-    log = model.events_
+    log, options = model.events_, reading.for_reader(*EDGE_COLUMNS)
     n_edges, n_nodes = log.n_edges, log.n_nodes
-    reader = reading.for_reader("source", "target", "weight", "time")
-    events = fastrust.read_edges(path, remembered=log.columns, **reader)
+    fitted: dict[str, Any] = {
+        "remembered": log.columns,
+        "bipartite": log.bipartite,
+        "known": log.edge_attributes,
+    }
+    events = read_interactions(path, EDGES, **fitted, **options)
+    nodes = node_tables(by_side(node_attributes), ReadOptions.taken_from(options).for_other_files())
     with naming_file(path):
-        model.update(events)
+        log = model.update(events, nodes).events_
     return {"new_events": log.n_edges - n_edges, "new_nodes": log.n_nodes - n_nodes}
 
 
 def _fit(model: Any, edges: Path, reading: GraphOptions, sources: list[Path] | None) -> Any:
     """Fit the model, and return the network that it was given."""
+    reading.check_used_by([model])
     if not isinstance(model, fastrust.TrustForecaster):
         model.fit(graph := reading.read_graph(edges), sources=_read(sources, reading))
         return graph
     if sources:
         raise ValueError("TrustForecaster takes no sources")
-    return model.fit(reading.build(fastrust.Events, reading.read_edges(edges), edges)).events_
+    return model.fit(reading.build(reading.read(edges), fastrust.Events)).events_
 
 
 def _tabulate(
@@ -188,11 +207,17 @@ def _tabulate(
     sources: list[Path] | None,
     output: Path | None,
 ) -> None:
+    from .._core.archive import is_model_file
     from ..io.output import write_table
 
-    check_table_output(output, [edges, *(sources or ())])
+    check_table_output(output, [edges, *(sources or ()), *reading.inputs])
     with progress_bars():
-        _fit(model, edges, reading, sources)
+        if not is_model_file(edges):
+            _fit(model, edges, reading, sources)
+        elif sources or reading != GraphOptions():
+            raise ValueError("a saved model takes no options for reading or fitting")
+        elif not hasattr(model := fastrust.load(edges), method):
+            raise ValueError(f"{edges}: this command does not serve a {type(model).__name__}")
         table = getattr(model, method)()
     write_table(table, output)
 
@@ -203,6 +228,6 @@ def _read(sources: list[Path] | None, reading: TableOptions) -> list[Any]:
     return [
         fastrust.load(path)
         if is_model_file(path)
-        else fastrust.read_graph(path, **reading.spelling)
+        else fastrust.read_graph(path, **reading.for_other_file(*EDGE_COLUMNS))
         for path in sources or ()
     ]

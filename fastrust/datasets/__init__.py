@@ -2,7 +2,14 @@
 
 from .public import DATASETS, fetch
 from .ratings import make_ratings
-from .signed import make_signed_network
+from .signed import make_marketplace, make_signed_network
 from .streams import make_stream
 
-__all__ = ["DATASETS", "fetch", "make_ratings", "make_signed_network", "make_stream"]
+__all__ = [
+    "DATASETS",
+    "fetch",
+    "make_marketplace",
+    "make_ratings",
+    "make_signed_network",
+    "make_stream",
+]

@@ -8,6 +8,8 @@ from .._core.checks import check_between, check_count, check_memory
 
 _START, _SPAN = 1_577_836_800, 3 * 365 * 86_400  # three years from 2020
 _CIRCLE_SIZE = 60
+_SEGMENTS = ("art", "books", "cars", "clothes", "coins", "games", "phones", "tools")
+_TAGS = ("verified", "business", "mobile", "newsletter")
 
 
 def make_signed_network(
@@ -61,6 +63,37 @@ def make_signed_network(
         "time": _START + (times * _SPAN).astype(np.int64),
     }
     return pd.DataFrame(edges).sort_values("time", kind="stable", ignore_index=True)
+
+
+def make_marketplace(
+    n_nodes: int = 3_000, n_edges: int = 30_000, *, random_state: int | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Rated trades whose signs depend on attributes: a table of edges, and one of accounts.
+
+    An edge has source, target, weight, time, amount and true_log_odds, the odds of trust from which
+    its sign was drawn. They fall with the amount, and depend on the two ends' segments together. A
+    tenth of the amounts are missing. An account's age and tags say nothing.
+
+    >>> trades, accounts = make_marketplace(100, 500, random_state=0)
+    >>> list(accounts)
+    ['node', 'segment', 'age', 'tags']
+    """
+    edges = make_signed_network(n_nodes, n_edges, random_state=random_state)
+    rng = np.random.default_rng(np.random.SeedSequence(random_state).spawn(1)[0])
+    segments = rng.integers(len(_SEGMENTS), size=n_nodes)
+    rapport = rng.normal(0, 1.2, (len(_SEGMENTS),) * 2)
+    size, is_missing = rng.normal(size=n_edges), rng.random(n_edges) < 0.1
+    log_odds = 1.5 + rapport[segments[edges["source"]], segments[edges["target"]]]
+    log_odds -= np.where(is_missing, 1, size)
+    edges["weight"] = np.where(log_odds + rng.logistic(size=n_edges) > 0, 1, -1)
+    edges["amount"] = np.where(is_missing, np.nan, np.exp(4 + size).round(2))
+    accounts = {
+        "node": np.arange(n_nodes),
+        "segment": np.array(_SEGMENTS)[segments],
+        "age": np.where(rng.random(n_nodes) < 0.2, np.nan, rng.integers(18, 80, n_nodes)),
+        "tags": ["|".join(np.compress(x, _TAGS)) for x in rng.random((n_nodes, len(_TAGS))) < 0.4],
+    }
+    return edges.assign(true_log_odds=log_odds), pd.DataFrame(accounts)
 
 
 def _draw_arcs(

@@ -18,6 +18,8 @@ def graph_facts(graph: Graph | Events) -> dict[str, Any]:
     return {
         "columns": column_facts(graph.columns),
         "ignored_columns": list(map(str, graph.ignored_columns)),
+        "node_attributes": {name: x.kind for name, x in graph.node_attributes.items()},
+        "edge_attributes": {name: x.kind for name, x in graph.edge_attributes.items()},
         "nodes": graph.n_nodes,
         "edges": graph.n_edges,
         "directed": graph.directed,

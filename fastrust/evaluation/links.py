@@ -12,8 +12,8 @@ from sklearn.metrics import average_precision_score
 from .._compute.contract import Doubles
 from .._core.checks import check_count
 from ..graph import INDICES, Graph
-from ..graph.graph import as_graph
 from ..graph.indices import score_pairs
+from ..links.base import as_links
 from ..links.sampling import NonLinks
 from .comparison import Experiment, Outcome, timed
 from .facts import graph_facts
@@ -55,7 +55,7 @@ def split_links(
     >>> train.n_edges, len(test), int(test["is_link"].sum())
     (18, 22, 2)
     """
-    graph = as_graph(graph)
+    graph = as_links(graph)
     absent = NonLinks(graph)
     train, hidden = split_edges(graph, test_share, seed)
     rng = np.random.default_rng(np.random.SeedSequence(seed).spawn(1)[0])  # not a model's stream
@@ -74,7 +74,7 @@ class LinkExperiment(Experiment):
     def __init__(
         self, graph: Any, *, test_share: float = 0.1, non_links: int = 10, k: int = 100
     ) -> None:
-        self.graph, self.k = as_graph(graph), check_count("k", k)
+        self.graph, self.k = as_links(graph), check_count("k", k)
         self.test_share, self.non_links = test_share, non_links
         self.best_indices: list[str] = []
         #: By model, the least share of a split's pairs that it had nets or nodes for.

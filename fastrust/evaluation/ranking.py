@@ -1,17 +1,17 @@
 """Metrics of recommended lists."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from .._core.checks import check_count
-from .._core.ids import id_columns
+from ..data.interactions import as_pairs
+from ..data.numbers import as_numbers
+from ..data.roles import RATINGS
+from ..data.tables import TableLike, as_table
 from ..ratings.feedback import number_ids
-from ..ratings.inputs import ITEM, USER
 
 
-def ranking_metrics(recommended: pd.DataFrame, relevant: Any, k: int = 10) -> dict[str, float]:
+def ranking_metrics(recommended: TableLike, relevant: TableLike, k: int = 10) -> dict[str, float]:
     """NDCG@k and recall@k, as means over the users who have a relevant item.
 
     `recommended` has user, item and rank, as `recommend` gives them, and `relevant` is (user, item)
@@ -23,14 +23,16 @@ def ranking_metrics(recommended: pd.DataFrame, relevant: Any, k: int = 10) -> di
     {'ndcg@2': 1.0, 'recall@2': 0.5}
     """
     check_count("k", k)
-    ends = zip(
-        id_columns(relevant, (USER, ITEM)), id_columns(recommended, (USER, ITEM)), strict=True
-    )
+    recommended = as_table(recommended)
+    ends = zip(as_pairs(relevant, RATINGS), as_pairs(recommended, RATINGS), strict=True)
     (_, users), (_, items) = (number_ids(list(columns)) for columns in ends)
     wanted = pd.DataFrame({"user": users[0], "item": items[0]}).drop_duplicates()
     if wanted.empty:
         return {f"ndcg@{k}": np.nan, f"recall@{k}": np.nan}
-    listed = pd.DataFrame({"user": users[1], "item": items[1], "rank": recommended["rank"].array})
+    if "rank" not in recommended:
+        raise ValueError("the recommended rows need a column rank")
+    ranks = as_numbers(recommended["rank"], "rank")
+    listed = pd.DataFrame({"user": users[1], "item": items[1], "rank": ranks})
     if not (listed["rank"] >= 1).all():
         raise ValueError("ranks must count from 1")
     listed = listed[listed["rank"] <= k].sort_values("rank").drop_duplicates(["user", "item"])

@@ -7,12 +7,12 @@ import pandas as pd
 
 from .._compute.grouping import latest_rows
 from .._core.checks import check_between, check_choice
-from .._core.clocks import check_same_clock
-from .._core.ids import FROM_FILE, id_table
-from .._core.tables import row_name
-from .._core.values import as_times
-from ..ratings.feedback import high_threshold, number_ids
-from ..ratings.inputs import Entries, as_entries
+from ..data.ids import IdColumn, id_table
+from ..data.interactions import Interactions
+from ..data.roles import RATINGS
+from ..data.times import check_same_clock
+from ..ratings.feedback import high_threshold, number_ids, other_feedback
+from ..ratings.inputs import as_feedback, values_of
 from .splits import hold_out
 
 
@@ -51,10 +51,11 @@ def split_ratings(
     """
     check_choice("split", split, ("random", "time"))
     check_between("test_share", test_share, 0, 1)
-    stars = as_entries(ratings, "rating")
-    others = as_entries(likes, "like", stars.columns), as_entries(clicks, "click", stars.columns)
-    user_index, users = number_ids([table.users for table in (stars, *others)])
-    item_index, items = number_ids([table.items for table in (stars, *others)])
+    stars = as_feedback(ratings, RATINGS)
+    ratings = values_of(stars)
+    others = other_feedback(likes, clicks, stars.columns)
+    user_index, users = number_ids([table.sources for table in (stars, *others)])
+    item_index, items = number_ids([table.targets for table in (stars, *others)])
     keys = [u.astype(np.int64) * len(item_index) + i for u, i in zip(users, items, strict=True)]
     times = [_times(table) for table in (stars, *others)]
 
@@ -63,16 +64,15 @@ def split_ratings(
         return rows[latest_rows(users[part][rows], items[part][rows], n_keys, times[part][rows])]
 
     def table(part: int, rows: np.ndarray, **values: np.ndarray) -> pd.DataFrame:
-        ids = user_index.ids[users[part][rows]], item_index.ids[items[part][rows]]
-        frame = id_table(user=ids[0], item=ids[1], **values)
-        frame.attrs[FROM_FILE] = stars.users.from_file
-        return frame
+        user = IdColumn(user_index.ids, users[part][rows], stars.sources.match).exported()
+        item = IdColumn(item_index.ids, items[part][rows], stars.targets.match).exported()
+        return id_table(user=user, item=item, **values)
 
     if split == "time":
-        cut = _time_cut(stars, times[0], test_share)
+        cut = _time_cut(stars.require_times(), test_share)
         for other, at in zip(others, times[1:], strict=True):
-            if other.times is not None:
-                check_same_clock(other.times, at, np.array([times[0].min(), times[0].max()]))
+            if other.time_column is not None:
+                check_same_clock(other.time_column, at, np.array([times[0].min(), times[0].max()]))
         train = latest(0, times[0] < cut)
         test = latest(0, ~np.isin(keys[0], keys[0][train]))
         if not len(test):
@@ -84,35 +84,29 @@ def split_ratings(
     liked, clicked = (
         latest(part, ~np.isin(keys[part], keys[0][test]) & ~(times[part] >= cut)) for part in (1, 2)
     )
-    like_table = table(1, liked, like=others[0].values[liked])
+    like_table = table(1, liked, like=values_of(others[0])[liked])
     if star_share is not None:
         check_between("star_share", star_share, 0, 1)
-        threshold = high_threshold(stars.values[train])
+        threshold = high_threshold(ratings[train])
         # Another stream than the split's, so that the two draws are independent.
         kept = hold_out(len(train), star_share, None if seed is None else seed + 2**32)
         train, votes = train[kept], train[~kept]
-        derived = table(0, votes, like=(stars.values[votes] >= threshold).astype(float))
+        derived = table(0, votes, like=(ratings[votes] >= threshold).astype(float))
         like_table = pd.concat([derived, like_table], ignore_index=True) if len(liked) else derived
     return RatingSplit(
-        table(0, train, rating=stars.values[train]),
+        table(0, train, rating=ratings[train]),
         like_table,
         table(2, clicked),
-        table(0, test, rating=stars.values[test]),
+        table(0, test, rating=ratings[test]),
     )
 
 
-def _times(table: Entries) -> np.ndarray:
-    if table.times is None:
-        return np.full(len(table.values), np.nan)
-    return as_times(table.times, allow_empty=True)
+def _times(table: Interactions) -> np.ndarray:
+    return np.full(len(table), np.nan) if table.times is None else table.times
 
 
-def _time_cut(stars: Entries, times: np.ndarray, test_share: float) -> float:
+def _time_cut(times: np.ndarray, test_share: float) -> float:
     """The first time that is hidden. Ratings of one instant stay together."""
-    if stars.times is None:
-        raise ValueError("a time split needs a column of times: name it with time= (--columns)")
-    if (missing := np.isnan(times)).any():
-        raise ValueError(f"{row_name(stars.times, int(missing.argmax()))}: the time is missing")
     later = np.sort(times[times > times.min()])
     if not len(later):
         raise ValueError("every rating has the same time: use a random split")

@@ -48,7 +48,7 @@ def split_edges(
     if is_mirrored:
         hidden[graph.adjacency.find_edges(graph.targets[edges], graph.sources[edges])] = True
     test = graph.edge_subgraph(hidden)
-    return graph.edge_subgraph(~hidden), test.to_frame().assign(sign=test.signs.astype(np.int64))
+    return graph.edge_subgraph(~hidden), _with_signs(test.to_frame(), test.signs)
 
 
 def split_events(events: Any, test_share: float = 0.2) -> tuple[Events, list[pd.DataFrame]]:
@@ -72,5 +72,11 @@ def split_events(events: Any, test_share: float = 0.2) -> tuple[Events, list[pd.
         steps = times // _DAY
     else:
         steps = (times - times[0]) // (np.ptp(times) / 200 or 1)
-    future = log.to_frame(slice(cut, None)).assign(sign=log.signs[cut:].astype(np.int64))
+    future = _with_signs(log.to_frame(slice(cut, None)), log.signs[cut:])
     return log.head(cut), [batch for _, batch in future.groupby(steps)]
+
+
+def _with_signs(edges: pd.DataFrame, signs: NDArray[np.int8]) -> pd.DataFrame:
+    if "sign" in edges:
+        raise ValueError("a split adds the column sign, so an attribute cannot be called that")
+    return edges.assign(sign=signs.astype(np.int64))

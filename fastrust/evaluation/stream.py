@@ -12,7 +12,7 @@ from sklearn.utils import _safe_indexing
 from .._compute import even_blocks
 from .._compute.contract import Counts, Doubles
 from .._core.checks import check_classes
-from .._core.matrices import check_scores
+from ..data.matrices import check_scores
 from ..io.output import printable
 from ..kernel_space.labels import as_labels
 from ..kernel_space.rows import as_rows

@@ -80,7 +80,7 @@ class TrustExperiment(Experiment):
         for name, model in models.items():
             if not isinstance(model, TrustForecaster):
                 _, fit_seconds = timed(model.fit, train, **self.fit_options)
-                scores, seconds = timed(model.decision_function, hidden[["source", "target"]])
+                scores, seconds = timed(model.decision_function, hidden)
             elif past is None or self.fit_options or self.signs_kept < 1:
                 raise ValueError("TrustForecaster needs the time split, all signs and no sources")
             else:
@@ -104,7 +104,7 @@ def _forecast(model: TrustForecaster, days: list[pd.DataFrame]) -> Doubles:
     scores = []
     for day in days:
         scores.append(model.decision_function(day, time=day["time"].iloc[0]))
-        model.update(day.drop(columns="sign"))
+        model.update(day)
     return np.concatenate(scores)
 
 

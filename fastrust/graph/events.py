@@ -9,84 +9,90 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._compute.contract import Doubles, Ids
+from .._core.buffers import appended
 from .._core.checks import check_array, check_indices
-from .._core.clocks import check_same_clock
-from .._core.ids import IdColumn, id_columns, id_table
 from .._core.saved import Saved
-from .._core.tables import as_table, find_columns, row_name
-from .._core.values import as_numbers, as_times
-from .edge_list import EDGE_ROLES, as_edge_list
-from .graph import Graph, settle_threshold, signs_of
+from ..data.attributes import Attributes, exported, place_rows, take_rows
+from ..data.columns import PYTHON, Column
+from ..data.ids import IdColumn, id_table
+from ..data.interactions import AttributeChoice, Interactions, as_interactions, as_pairs
+from ..data.names import ColumnChoice
+from ..data.networks import NODE_IDS
+from ..data.node_tables import NodeAttributes, read_node_table, tables_by_side
+from ..data.nodes import Numbered, number_nodes
+from ..data.roles import EDGES
+from ..data.tables import Table, TableLike
+from ..data.times import check_same_clock
+from .graph import Graph, check_attributes, settle_threshold, signs_of
 
 MAX_EVENTS = 2**28
 _TYPES = {"sources": np.int32, "targets": np.int32, "weights": np.float64, "times": np.float64}
+#: Nodes by (is on the second side, id), and their numbers.
+Newcomers = dict[tuple[bool, Hashable], int]
 
 
 class Events(Saved):
     """Who rated whom and when, in order of time. Repeats all stay; loops are dropped.
 
     It takes what `Graph` takes, with a time for every row. Appending costs, on average, in
-    proportion to what is appended.
+    proportion to what is appended. `times` and `weights` have an entry for each event.
 
     >>> log = Events([("a", "b", 1, 9), ("a", "b", -1, 5)])
     >>> log.signs.tolist(), log.times.tolist()
     ([-1, 1], [5.0, 9.0])
     """
 
+    sources: Ids
+    targets: Ids
+    weights: Doubles
+    times: Doubles
+
     def __init__(
         self,
-        events: Any,
+        events: TableLike,
         directed: bool | None = None,
-        bipartite: bool = False,
+        bipartite: bool | None = None,
         threshold: float | None = None,
+        source: ColumnChoice = None,
+        target: ColumnChoice = None,
+        weight: ColumnChoice = None,
+        time: ColumnChoice = None,
+        node_attributes: NodeAttributes = None,
+        edge_attributes: AttributeChoice = None,
     ) -> None:
-        listed = (
-            events.edge_list() if isinstance(events, Graph) else as_edge_list(events, bipartite, {})
-        )
-        if isinstance(events, Graph) and threshold is None:
-            threshold = events.threshold
-        if listed.times is None:
-            raise ValueError("the edges have no times: name their column with time= (--columns)")
-        if (untimed := np.isnan(listed.times)).any():
-            raise ValueError(f"{row_name(events, int(untimed.argmax()))}: the time is missing")
-        self.index, self.columns, self.ignored_columns = (
-            listed.nodes,
-            listed.columns,
-            listed.ignored,
-        )
+        if isinstance(events, Graph):
+            if node_attributes is not None or edge_attributes is not None:
+                raise TypeError("a Graph brings its own attributes: pass them to it")
+            threshold = events.threshold if threshold is None else threshold
+            listed, numbered = _rows_of(events)
+        else:
+            chosen = {"source": source, "target": target, "weight": weight, "time": time}
+            listed = as_interactions(events, EDGES, chosen, None, bipartite, edge_attributes)
+            numbered = number_nodes(listed, node_attributes)
+        self.index, sources, targets, self.node_attributes = numbered
+        self.columns, self.ignored_columns = listed.columns, list(listed.ignored)
         directed = listed.directed if directed is None else directed
         self.directed = directed is None or bool(directed)
-        self.threshold = settle_threshold(listed.weights, threshold)
-        #: Nodes met since the index was made, as (is on the second side, id), and their numbers.
-        self.newcomers: dict[tuple[bool, Hashable], int] = {}
+        self.threshold = settle_threshold(listed.values, threshold)
+        #: The nodes that were met after the index was made.
+        self.newcomers: Newcomers = {}
         self.newcomer_ids: list[Hashable] = []
-        self.buffers = {name: np.empty(0, dtype) for name, dtype in _TYPES.items()}
-        self.n_edges = self.n_loops = 0
-        self._write(listed.sources, listed.targets, listed.weights, listed.times)
+        self.edge_attributes: Attributes = {}
+        self.n_loops = 0
+        vars(self).update({name: np.empty(0, dtype) for name, dtype in _TYPES.items()})
+        vars(self).update(self._extended(sources, targets, listed)[0])
 
     @property
     def n_nodes(self) -> int:
         return len(self.index) + len(self.newcomer_ids)
 
     @property
+    def n_edges(self) -> int:
+        return len(self.times)
+
+    @property
     def bipartite(self) -> bool:
         return self.index.second is not None
-
-    @property
-    def sources(self) -> Ids:
-        return self._column("sources")
-
-    @property
-    def targets(self) -> Ids:
-        return self._column("targets")
-
-    @property
-    def weights(self) -> Doubles:
-        return self._column("weights")
-
-    @property
-    def times(self) -> Doubles:
-        return self._column("times")
 
     @property
     def signs(self) -> NDArray[np.int8]:
@@ -94,19 +100,41 @@ class Events(Saved):
         return signs_of(self.weights, self.threshold, self.n_edges)
 
     def to_frame(self, rows: slice = slice(None)) -> pd.DataFrame:
-        """The events in order of time: source, target, weight and time."""
+        """The events in order of time: source, target, weight and time; then any attributes."""
         ends = {"source": self.ids(self.sources[rows]), "target": self.ids(self.targets[rows])}
-        return id_table(**ends, weight=self.weights[rows].copy(), time=self.times[rows].copy())
+        columns = ends | {"weight": self.weights[rows].copy(), "time": self.times[rows].copy()}
+        attributes = take_rows(self.edge_attributes, np.arange(*rows.indices(self.n_edges)))
+        return id_table(**columns, **exported(attributes, columns))
 
     def to_graph(self) -> Graph:
         """The latest state of each pair."""
-        return Graph(self.to_frame(), self.directed, self.bipartite, self.threshold)
+        is_second = np.zeros(self.n_nodes, bool)
+        is_second[len(self.index.first) : len(self.index)] = True
+        is_second[[number for (second, _), number in self.newcomers.items() if second]] = True
+        sides = [np.flatnonzero(is_second == side) for side in range(1 + self.bipartite)]
+        nodes = [
+            Table.of({NODE_IDS: self.ids(side)}, PYTHON) for side in sides if self.node_attributes
+        ]
+        ends = IdColumn(self.ids(self.sources)), IdColumn(self.ids(self.targets))
+        rows = Interactions(
+            *ends,
+            self.weights,
+            Column(self.times),
+            self.edge_attributes,
+            self.directed,
+            self.bipartite,
+            nodes,
+            self.columns,
+        )
+        graph = Graph(rows, threshold=self.threshold)
+        graph.node_attributes = take_rows(self.node_attributes, np.concatenate(sides))
+        return graph
 
     def head(self, n_edges: int | None = None) -> Self:
         """A separate log of the earliest events, or of all, with the same nodes and settings."""
         part = copy.copy(self)
-        part.buffers = {name: self._column(name)[:n_edges].copy() for name in _TYPES}
-        part.n_edges = len(part.buffers["times"])
+        vars(part).update({name: getattr(self, name)[:n_edges].copy() for name in _TYPES})
+        part.edge_attributes = take_rows(self.edge_attributes, np.arange(part.n_edges))
         part.newcomers, part.newcomer_ids = dict(self.newcomers), list(self.newcomer_ids)
         return part
 
@@ -119,42 +147,40 @@ class Events(Saved):
             ids[at] = self.newcomer_ids[numbers[at] - len(self.index)]
         return IdColumn.of(ids).values
 
-    def locate(self, pairs: Any) -> tuple[Ids, Ids]:
+    def locate(self, pairs: TableLike) -> tuple[Ids, Ids]:
         """The node numbers of pairs. An unseen node is `n_nodes`."""
-        sources, targets = id_columns(pairs, EDGE_ROLES, self.columns)
+        sources, targets = as_pairs(pairs, EDGES, self.columns)
         return self._number(sources, False), self._number(targets, True)
 
-    def append(self, events: Any) -> bool:
-        """Add rows, all or none. Returns whether they all went at the end."""
+    def append(self, events: TableLike, node_attributes: NodeAttributes = None) -> bool:
+        """Add rows, all or none. Returns whether they all went at the end.
+
+        They bring the log's edge attributes. `node_attributes` adds or replaces those of nodes.
+        """
         if isinstance(events, Graph | Events):
             events = events.to_frame()
-        table = as_table(events)
-        if not len(table):
-            return True
-        found = find_columns(table.columns, EDGE_ROLES, remembered=self.columns)
-        for role in ("weight", "time"):
-            if role not in found:
-                raise ValueError(f"the new events have no column for the {role}")
-        weights = as_numbers(table[found["weight"]], "weight", allow_empty=True)
-        times = as_times(table[found["time"]])
-        if self.n_edges:
-            check_same_clock(table[found["time"]], times, self.times[[0, -1]])
-        met: dict[tuple[bool, Hashable], int] = {}
-        sources, targets = (
-            self._number(IdColumn.of(table[found[end]], end), end == "target", met)
-            for end in ("source", "target")
+        listed = as_interactions(
+            events, EDGES, None, self.columns, self.bipartite, known=self.edge_attributes
         )
-        self._make_room(len(times))
+        met: Newcomers = {}
+        changes, in_order = {}, True  # type: ignore[var-annotated]
+        if len(listed):
+            if listed.values is None and "weight" in self.columns:
+                raise ValueError("the new events have no column for the weight")
+            if self.n_edges and listed.time_column is not None:
+                check_same_clock(listed.time_column, listed.require_times(), self.times[[0, -1]])
+            sources = self._number(listed.sources, False, met)
+            changes, in_order = self._extended(
+                sources, self._number(listed.targets, True, met), listed
+            )
+        if node_attributes is not None:
+            changes["node_attributes"] = self._with_nodes(node_attributes, met)
         self.newcomer_ids += [node for _, node in met]
         self.newcomers |= met
-        return self._write(sources, targets, weights, times)
+        vars(self).update(changes)
+        return in_order
 
-    def _column(self, name: str) -> NDArray[Any]:
-        return self.buffers[name][: self.n_edges]
-
-    def _number(
-        self, column: IdColumn, as_target: bool, met: dict[tuple[bool, Hashable], int] | None = None
-    ) -> Ids:
+    def _number(self, column: IdColumn, as_target: bool, met: Newcomers | None = None) -> Ids:
         """Node numbers. Given `met`, unseen ids are numbered and noted there."""
         numbers = self.index.locate(column, as_target)
         unseen = np.flatnonzero(numbers == len(self.index))
@@ -168,37 +194,62 @@ class Events(Saved):
                     numbers[at] = met.setdefault(key, self.n_nodes + len(met))
         return numbers
 
-    def _make_room(self, n_more: int) -> None:
-        needed = self.n_edges + n_more
-        if needed > MAX_EVENTS:
-            raise ValueError(f"a history can have at most {MAX_EVENTS:,} events")
-        if needed > len(self.buffers["times"]):
-            spare = max(needed, 2 * self.n_edges) - self.n_edges
-            self.buffers = {name: np.pad(self._column(name), (0, spare)) for name in _TYPES}
+    def _with_nodes(self, given: NodeAttributes, met: Newcomers) -> Attributes:
+        if not (attributes := self.node_attributes):
+            raise ValueError("this history has no attributes of nodes: fit again to give it some")
+        labels = [self.columns.get(end, end) for end in EDGES.ends]
+        for side, table in enumerate(tables_by_side(given, (), labels, self.bipartite)):
+            if table is not None:
+                own = labels[side : side + 1] if self.bipartite else labels
+                ids, new = read_node_table(table, None, own, attributes, EDGES.ends[side])
+                attributes = place_rows(attributes, self._number(ids, bool(side), met), new)
+        return attributes
 
-    def _write(self, sources: Ids, targets: Ids, weights: Doubles | None, times: Doubles) -> bool:
-        self._make_room(len(times))
+    def _extended(
+        self, sources: Ids, targets: Ids, listed: Interactions
+    ) -> tuple[dict[str, Any], bool]:
+        """The attributes that change if these rows are added, and whether they go at the end."""
+        times, start = listed.require_times(), self.n_edges
+        if start + len(times) > MAX_EVENTS:
+            raise ValueError(f"a history can have at most {MAX_EVENTS:,} events")
         rows = np.flatnonzero(sources != targets)
         rows = rows[np.argsort(times[rows], kind="stable")]
-        weights = np.full(len(times), np.nan) if weights is None else weights
-        start, stop = self.n_edges, self.n_edges + len(rows)
-        columns: list[NDArray[Any]] = [sources, targets, weights, times]
-        for name, values in zip(_TYPES, columns, strict=True):
-            self.buffers[name][start:stop] = values[rows]
+        weights = np.full(len(times), np.nan) if listed.values is None else listed.values
+        given: list[NDArray[Any]] = [sources, targets, weights, times]
+        columns = {
+            name: appended(getattr(self, name), values[rows]) if start else values[rows]
+            for name, values in zip(_TYPES, given, strict=True)
+        }
+        attributes = take_rows(listed.attributes, rows)
+        if attributes:
+            attributes = place_rows(self.edge_attributes, start + np.arange(len(rows)), attributes)
         in_order = not (start and len(rows)) or times[rows[0]] >= self.times[-1]
         if not in_order:
-            order = np.argsort(self.buffers["times"][:stop], kind="stable")
-            self.buffers = {name: buffer[order] for name, buffer in self.buffers.items()}
-        self.n_edges, self.n_loops = stop, self.n_loops + len(times) - len(rows)
-        return bool(in_order)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"buffers": {name: self._column(name) for name in _TYPES}}
+            order = np.argsort(columns["times"], kind="stable")
+            columns = {name: column[order] for name, column in columns.items()}
+            attributes = take_rows(attributes, order)
+        n_loops = self.n_loops + len(times) - len(rows)
+        return {**columns, "edge_attributes": attributes, "n_loops": n_loops}, bool(in_order)
 
     def _check_state(self) -> None:
         for name, dtype in _TYPES.items():
-            check_array(f"the {name}", self.buffers[name], dtype, (int(self.n_edges),))
+            check_array(f"the {name}", getattr(self, name), dtype, (self.n_edges,))
         for numbers in (self.sources, self.targets, np.array(list(self.newcomers.values()))):
             check_indices("an event", numbers, self.n_nodes)
         if (self.sources == self.targets).any():
             raise ValueError("an event is a loop")
+        check_attributes(self.node_attributes, self.edge_attributes)
+
+
+def _rows_of(graph: Graph) -> tuple[Interactions, Numbered]:
+    listed = Interactions(
+        IdColumn(graph.sources),
+        IdColumn(graph.targets),
+        graph.weights,
+        None if graph.times is None else Column(graph.times),
+        graph.edge_attributes,
+        graph.directed,
+        columns=graph.columns,
+        ignored=graph.ignored_columns,
+    )
+    return listed, Numbered(graph.index, graph.sources, graph.targets, graph.node_attributes)

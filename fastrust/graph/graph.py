@@ -12,12 +12,16 @@ from .._compute.contract import Doubles, Ids
 from .._compute.grouping import has_repeats, latest_rows, order_by_pair
 from .._core.caching import cached_property
 from .._core.checks import check_array, check_between, check_indices
-from .._core.ids import id_columns, id_table
 from .._core.saved import Saved
-from .._core.tables import ColumnChoice
+from ..data.attributes import Attribute, Attributes, exported, take_rows
+from ..data.ids import id_table
+from ..data.interactions import AttributeChoice, as_interactions, as_pairs
+from ..data.names import ColumnChoice
+from ..data.node_tables import NodeAttributes
+from ..data.nodes import Nodes, number_nodes
+from ..data.roles import EDGES
+from ..data.tables import TableLike
 from .adjacency import Adjacency
-from .edge_list import EDGE_ROLES, EdgeList, as_edge_list
-from .nodes import Nodes
 
 MAX_EDGES = 2**30 - 1
 
@@ -31,17 +35,26 @@ class Graph(Saved):
     Parameters
     ----------
     edges
-        A table, rows of (source, target[, weight[, time]]), a networkx graph or a sparse matrix.
+        A table of pandas, Polars or Arrow, rows of (source, target[, weight[, time]]), an array of
+        sources above targets, a networkx graph or a sparse matrix.
     directed
         By default as the file or the networkx class says. Anything else is directed unless every
         arc has a mirror of the same weight, which would give away each hidden sign.
     bipartite
-        Keep the ids of sources and of targets apart.
+        Keep the ids of sources and of targets apart. By default only if the input says so, as the
+        headers user and item do.
     threshold
         A weight above it is trust, one below it distrust; any other edge has no sign. The default
         is 0, or 0.5 where every weight is 0 or 1.
     source, target, weight, time
         Column names or positions, where the usual names do not find them. False means none.
+    node_attributes
+        A table that is indexed by id, or has the ids in a column named node, id, user or item. All
+        its other columns are used. A node that it lacks has gaps, and a row without edges is a
+        node without edges. A bipartite graph takes a table or None for each side. Of a networkx
+        graph, give the names of its own attributes, or True for all.
+    edge_attributes
+        The columns to keep with each edge. Name only those that are known before its sign is.
 
     Examples
     --------
@@ -52,25 +65,31 @@ class Graph(Saved):
 
     def __init__(
         self,
-        edges: Any,
+        edges: TableLike,
         directed: bool | None = None,
-        bipartite: bool = False,
+        bipartite: bool | None = None,
         threshold: float | None = None,
         source: ColumnChoice = None,
         target: ColumnChoice = None,
         weight: ColumnChoice = None,
         time: ColumnChoice = None,
+        node_attributes: NodeAttributes = None,
+        edge_attributes: AttributeChoice = None,
     ) -> None:
         if isinstance(edges, Graph):
             raise TypeError("this is a Graph already: pass its to_frame() to build another")
         chosen = {"source": source, "target": target, "weight": weight, "time": time}
-        listed = as_edge_list(edges, bipartite, chosen)
-        if len(listed.sources) > MAX_EDGES:
+        listed = as_interactions(edges, EDGES, chosen, None, bipartite, edge_attributes)
+        if len(listed) > MAX_EDGES:
             raise ValueError(f"a graph can have at most {MAX_EDGES:,} edges")
-        self.index = listed.nodes
-        self.sources, self.targets = listed.sources, listed.targets
-        self.weights, self.times = listed.weights, listed.times
-        self.columns, self.ignored_columns = listed.columns, listed.ignored
+        self.index, self.sources, self.targets, self.node_attributes = number_nodes(
+            listed, node_attributes
+        )
+        self.weights, self.times = listed.values, listed.times
+        self.edge_attributes = listed.attributes
+        self.columns, self.ignored_columns = listed.columns, list(listed.ignored)
+        #: The label of a column of 0 and 1 that may tell links from non-links.
+        self.link_label = None if listed.link_label is None else listed.link_label.label
         self.threshold = settle_threshold(self.weights, threshold)
 
         is_loop = self.sources == self.targets
@@ -116,17 +135,19 @@ class Graph(Saved):
         return Adjacency(self.sources, self.targets, self.n_nodes, self.directed)
 
     def to_frame(self) -> pd.DataFrame:
-        """One row an edge: source, target, weight and time, the last two NaN where unknown."""
+        """One row an edge: source, target, weight and time (NaN if unknown), and attributes."""
         weights, times = (
             np.full(self.n_edges, np.nan) if column is None else column.copy()
             for column in (self.weights, self.times)
         )
         sources, targets = self.index.ids(self.sources), self.index.ids(self.targets)
-        return id_table(source=sources, target=targets, weight=weights, time=times)
+        columns = {"source": sources, "target": targets, "weight": weights, "time": times}
+        return id_table(**columns, **exported(self.edge_attributes, columns))
 
-    def edge_list(self) -> EdgeList:
-        edges = self.sources, self.targets, self.weights, self.times
-        return EdgeList(self.index, *edges, self.directed, self.columns, self.ignored_columns)
+    def node_frame(self) -> pd.DataFrame:
+        """The attributes of the nodes, indexed by `nodes`."""
+        rows = take_rows(self.node_attributes, np.arange(self.n_nodes))
+        return id_table(**exported(rows, ())).reindex(range(self.n_nodes)).set_axis(self.nodes)
 
     def edge_subgraph(self, keep: NDArray[Any]) -> Self:
         """The same nodes and settings with some of the edges, given as a mask or as positions."""
@@ -151,7 +172,7 @@ class Graph(Saved):
         """The node numbers of pairs, or of every edge for None. An unseen node is `n_nodes`."""
         if pairs is None:
             return self.sources, self.targets
-        sources, targets = id_columns(pairs, EDGE_ROLES, self.columns)
+        sources, targets = as_pairs(pairs, EDGES, self.columns)
         return self.index.locate(sources), self.index.locate(targets, as_target=True)
 
     def is_mirrored(self) -> bool:
@@ -177,6 +198,9 @@ class Graph(Saved):
         for name in ("sources", "targets", "weights", "times"):
             if (column := getattr(self, name)) is not None:
                 setattr(self, name, column[rows])
+        if self.edge_attributes:
+            rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+            self.edge_attributes = take_rows(self.edge_attributes, rows)
 
     def _check_state(self) -> None:
         for ends in (self.sources, self.targets):
@@ -190,10 +214,23 @@ class Graph(Saved):
             raise ValueError("the nodes have the wrong type")
         if has_repeats(self.sources, self.targets):
             raise ValueError("an edge is repeated")
+        check_attributes(self.node_attributes, self.edge_attributes)
 
 
 def as_graph(graph: Any) -> Graph:
-    return graph if isinstance(graph, Graph) else Graph(graph)
+    """Of `Events`, the latest state of each pair."""
+    if isinstance(graph, Graph):
+        return graph
+    return (
+        graph.to_graph()
+        if isinstance(graph, Saved) and hasattr(graph, "to_graph")
+        else Graph(graph)
+    )
+
+
+def check_attributes(*tables: Attributes) -> None:
+    if not all(isinstance(x, Attribute) for table in tables for x in table.values()):
+        raise ValueError("an attribute has the wrong type")
 
 
 def settle_threshold(weights: Doubles | None, threshold: float | None) -> float:

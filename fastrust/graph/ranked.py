@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._compute.contract import Counts, Doubles, Ids
 from .._compute.grouping import run_positions
 from .._core.checks import check_memory
-from .._core.ids import id_table
+from ..data.ids import id_table
 from .graph import Graph
 
 

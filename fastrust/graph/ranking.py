@@ -8,7 +8,9 @@ import pandas as pd
 from .._compute.contract import Counts, Ids
 from .._compute.grouping import run_positions
 from .._core.checks import check_count
-from .._core.ids import IdColumn
+from ..data.ids import IdColumn
+from ..data.interactions import as_ids
+from ..data.names import SOURCE
 from .graph import Graph, as_graph
 from .indices import find_index, kept, step_degrees
 from .ranked import Ranked, check_list_size
@@ -44,11 +46,9 @@ def locate_sources(graph: Graph, nodes: Any) -> tuple[Ids, np.ndarray]:
     if nodes is None:
         sources = np.arange(len(graph.index.first), dtype=np.int32)
         return sources, graph.index.ids(sources)
-    is_one = np.isscalar(nodes) or (
-        isinstance(nodes, tuple) and graph.index.locate(IdColumn.of([nodes]))[0] < graph.n_nodes
-    )
-    column = IdColumn.of([nodes] if is_one else nodes, "node")
-    column = IdColumn(pd.unique(column.listed), column.from_file)
+    if type(nodes) is tuple and graph.index.locate(IdColumn.of([nodes]))[0] < graph.n_nodes:
+        nodes = [nodes]
+    column = as_ids(nodes, SOURCE._replace(name="node"), {"node": "node"}).unique()
     return graph.index.locate(column), column.values
 
 

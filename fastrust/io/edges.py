@@ -1,28 +1,31 @@
-"""Edges from files."""
+"""Graphs, events and the attributes of their nodes, from files."""
 
-import re
+import os
 from collections.abc import Hashable, Mapping
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
-from .._core.clocks import file_times
 from .._core.files import PathLike
-from .._core.ids import FROM_FILE, IdColumn, id_table
-from .._core.tables import ColumnChoice, find_columns
-from .._core.values import as_numbers
+from ..data.attributes import exported
+from ..data.ids import id_table
+from ..data.interactions import GRAPH_TYPE, AttributeChoice
+from ..data.names import ITEM, USER, ColumnChoice
+from ..data.node_tables import USUAL_IDS, NodeAttributes, read_node_table
+from ..data.roles import EDGES
+from ..data.tables import Table
 from ..graph import Graph
-from ..graph.edge_list import DECLARED, EDGE_ROLES
-from ..graph.nodes import Nodes
-from .graph_formats import ENDS, read_graph_file
-from .source import naming_file
-from .table import read_table
+from ..graph.events import Events
+from .graph_formats import read_graph_file
+from .interactions import read_interactions
+from .options import ReadOptions
+from .source import Source, naming_file
+from .table import expecting, read_table, report
 
-_DECLARATIONS = {
-    r"%\s*sym\b|#\s*undirected graph": {"directed": False},
-    r"%\s*asym\b|#\s*directed graph": {"directed": True},
-    r"%\s*bip\b": {"bipartite": True},
-}
+Network = TypeVar("Network", Graph, Events)
 
 
 def read_edges(
@@ -32,128 +35,139 @@ def read_edges(
     target: ColumnChoice = None,
     weight: ColumnChoice = None,
     time: ColumnChoice = None,
+    edge_attributes: AttributeChoice = None,
     sep: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
     dayfirst: bool | None = None,
     time_unit: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
     remembered: Mapping[str, Hashable] | None = None,
 ) -> pd.DataFrame:
     """A file's rows, repeats and loops included: source, target and, if present, weight and time.
 
-    The file is a table, or by its suffix GML, GraphML, GEXF, Pajek (.net) or MatrixMarket (.mtx);
-    plain or compressed. In those formats, edge attributes stand for columns.
+    The file is delimited text or, by its suffix, Parquet, JSON lines, .xlsx, GML, GraphML, GEXF,
+    Pajek (.net) or MatrixMarket (.mtx); plain or compressed. If it has a direction or two sides
+    that its rows do not show, a column `graph_type` says so, and `Graph` reads that.
 
-    Columns are chosen as in `Graph`. `sep` and `header` are found from the file unless given.
-    `decimal`, "." or ",", settles numbers such as 1,000, and `dayfirst` dates such as 01/02/2024.
-    Dates become seconds since 1970. `time_unit` says what a time that is a number means:
-    "spreadsheet" days, "ms", "us" or "ns" since 1970, or a "number" to keep. `remembered`
-    gives further header names to recognise, such as a fitted graph's `columns`.
+    Parameters
+    ----------
+    source, target, weight, time, edge_attributes
+        As in `Graph`. In a graph format, the attributes of edges stand for columns.
+    sep, header
+        Found from the file unless given.
+    decimal, dayfirst
+        "." or "," settles numbers such as 1,000; True or False settles dates such as 01/02/2024.
+    time_unit
+        What a time that is a number means: "spreadsheet" days, "ms", "us" or "ns" since 1970, or
+        a "number" to keep. Dates become seconds since 1970.
+    encoding
+        Of a text file that is not in UTF-8, such as "cp1252" or "utf-16".
+    sheet
+        Of a workbook that has several: a name, or a position from 0.
+    remembered
+        Further header names to recognise, such as a fitted graph's `columns`.
     """
-    chosen: dict[str, Any] = {"source": source, "target": target, "weight": weight, "time": time}
-    layout: dict[str, Any] = {"sep": sep, "header": header, "decimal": decimal}
-    return _read(
-        path, dayfirst=dayfirst, time_unit=time_unit, remembered=remembered, **layout, **chosen
-    )[0]
-
-
-def _read(
-    path: PathLike,
-    *,
-    sep: str | None = None,
-    header: bool | None = None,
-    decimal: str | None = None,
-    dayfirst: bool | None = None,
-    time_unit: str | None = None,
-    remembered: Mapping[str, Hashable] | None = None,
-    **chosen: ColumnChoice,
-) -> tuple[pd.DataFrame, list[Any]]:
-    """The edges, and the nodes of each side if the file lists them."""
-    if unknown := chosen.keys() - {role.name for role in EDGE_ROLES}:
-        raise TypeError(f"there is no option {unknown.pop()!r} for reading edges")
-    with naming_file(path):
-        frame, columns, declared = _read_rows(
-            path, chosen, remembered, sep=sep, header=header, decimal=decimal
-        )
-        listed = declared.pop("nodes", [])  # pandas would copy them with every column taken
-        edges = id_table(**{end: IdColumn.of(frame[columns[end]], end).values for end in ENDS})
-        if "weight" in columns:
-            edges["weight"] = as_numbers(frame[columns["weight"]], "weight", allow_empty=True)
-        if "time" in columns:
-            edges["time"] = file_times(frame[columns["time"]], dayfirst, time_unit)
-    declared["columns"] = {
-        role: role if label in ENDS.values() else label for role, label in columns.items()
-    }
-    declared["ignored"] = [label for label in frame.columns if label not in columns.values()]
-    edges.attrs = {FROM_FILE: True, DECLARED: declared}
-    return edges, listed
-
-
-def _read_rows(
-    path: PathLike,
-    chosen: Mapping[str, ColumnChoice],
-    remembered: Mapping[str, Hashable] | None,
-    **layout: Any,
-) -> tuple[pd.DataFrame, dict[str, Hashable], dict[str, Any]]:
-    """Every column, the label of each role's, and what the file says of itself."""
-    declared: dict[str, Any]
-    if file := read_graph_file(path):
-        if file.edges.empty:
-            raise ValueError("it has no edges")
-        if any(chosen.get(end) not in (None, end) for end in ENDS):
-            raise ValueError("this format fixes each edge's source and target: leave them unset")
-        columns = find_columns(file.edges.columns, EDGE_ROLES, {**chosen, **ENDS}, remembered)
-        declared = {"directed": file.directed, "bipartite": len(file.nodes) == 2}
-        return (
-            file.edges,
-            columns,
-            declared | {"nodes": file.nodes, "is_oriented": file.is_oriented},
-        )
-    frame, columns, comments = read_table(
-        path, EDGE_ROLES, chosen, remembered=remembered, shared_ids=True, **layout
-    )
-    declared = {}
-    for pattern, meaning in _DECLARATIONS.items():
-        if any(re.match(pattern, comment, re.IGNORECASE) for comment in comments):
-            declared |= meaning
-    return frame, columns, declared
+    options = dict(locals())
+    edges = read_interactions(options.pop("path"), EDGES, **options)
+    frame = edges.to_frame(EDGES)
+    kind = "bipartite" if edges.bipartite else "undirected" if edges.directed is False else None
+    if not kind and edges.directed and not Graph(replace(edges, directed=None)).directed:
+        kind = "directed"
+    if kind:
+        frame[GRAPH_TYPE] = pd.Categorical.from_codes(np.zeros(len(frame), np.int8), [kind])
+    return frame
 
 
 def read_graph(
     path: PathLike,
     directed: bool | None = None,
-    bipartite: bool = False,
+    bipartite: bool | None = None,
     threshold: float | None = None,
+    node_attributes: NodeAttributes = None,
     **options: Any,
 ) -> Graph:
     """Read a `Graph` from any file that `read_edges` reads, with the same `options`.
 
-    A graph format's nodes are all kept, even those without an edge.
+    `node_attributes` is as in `Graph`, and a table may also be a file's path. A graph format's
+    nodes are all kept, even those without an edge.
     """
-    edges, listed = _read(path, **options)
+    return NetworkFile(path, bipartite, node_attributes, **options).build(
+        Graph, directed, threshold
+    )
+
+
+def read_events(
+    path: PathLike,
+    directed: bool | None = None,
+    bipartite: bool | None = None,
+    threshold: float | None = None,
+    node_attributes: NodeAttributes = None,
+    **options: Any,
+) -> Events:
+    """Read `Events`, as `read_graph` reads a `Graph`."""
+    return NetworkFile(path, bipartite, node_attributes, **options).build(
+        Events, directed, threshold
+    )
+
+
+def read_attributes(path: PathLike, **options: Any) -> pd.DataFrame:
+    """A file with a row for each node: the column `node`, and then each attribute in its type.
+
+    The file is a table or a graph format, and `options` are those of `read_edges` for its layout.
+    """
+    table = node_table(path, ReadOptions(**options))
     with naming_file(path):
-        if bipartite and not edges.attrs[DECLARED].get("is_oriented", True):
-            raise ValueError("say which side each node is on, in an attribute bipartite of 0 or 1")
-        graph = Graph(edges, directed, bipartite, threshold)
-    return _with_nodes(graph, listed) if listed else graph
+        ids, attributes = read_node_table(table)
+        return id_table(node=ids.exported(), **exported(attributes, ["node"]))
 
 
-def _with_nodes(graph: Graph, listed: list[Any]) -> Graph:
-    """Add the listed nodes that have no edge. Which side those are on, only a matrix says."""
-    first, second = graph.index.first, graph.index.second
-    if second is None:
-        graph.index = Nodes(first.extended(IdColumn.of(listed[0], "node"))[0])
-    elif len(listed) == 2:
-        sides = [
-            side.extended(IdColumn.of(ids))[0]
-            for side, ids in zip((first, second), listed, strict=True)
-        ]
-        graph.targets += len(sides[0]) - len(first)
-        graph.index = Nodes(*sides)
-    return graph
+class NetworkFile:
+    """A file of edges and those of its nodes, read once for a `Graph`, for `Events` or for both."""
+
+    def __init__(
+        self,
+        path: PathLike,
+        bipartite: bool | None,
+        node_attributes: NodeAttributes,
+        **options: Any,
+    ) -> None:
+        self.path = path
+        self.edges = read_interactions(path, EDGES, bipartite=bipartite, **options)
+        reading = ReadOptions.taken_from(options).for_other_files()
+        self.node_attributes = node_tables(node_attributes, reading, own=path)
+
+    def build(self, kind: type[Network], directed: bool | None, threshold: float | None) -> Network:
+        with naming_file(self.path):
+            network = kind(
+                self.edges, directed, None, threshold, node_attributes=self.node_attributes
+            )
+        if kinds := [f"{name} ({x.kind})" for name, x in network.node_attributes.items()]:
+            report(self.path, {"attributes of its nodes": kinds})
+        return network
 
 
-def read_pairs(path: PathLike, graph: Graph, **options: Any) -> pd.DataFrame:
-    """The source and target columns of a file of pairs to score against `graph`."""
-    ends = {role: label for role, label in graph.columns.items() if role in ("source", "target")}
-    return read_edges(path, remembered=ends, **{"weight": False, "time": False, **options})
+def node_tables(given: NodeAttributes, options: ReadOptions, own: PathLike | None = None) -> Any:
+    """`given`, with each path read. The path `own` is that of the edges, whose nodes are known."""
+    if isinstance(given, tuple) or (isinstance(given, list) and not set(map(type, given)) <= {str}):
+        is_names = set(map(type, given)) == {str} and not all(map(os.path.exists, given))
+        return given if is_names else tuple(node_tables(part, options) for part in given)
+    if not isinstance(given, str | os.PathLike):
+        return given
+    return True if own and Path(given).samefile(own) else node_table(given, options)
+
+
+def node_table(path: PathLike, options: ReadOptions) -> Table:
+    with naming_file(path):
+        source = Source(path, options.encoding)
+        if network := read_graph_file(source, False, options.origin):
+            table = network.nodes[0]
+        else:
+            expected = expecting([USUAL_IDS, USER, ITEM], has_header=True)
+            table, _, n_comments = read_table(source, expected, options)
+            report(path, {"ids and attributes of nodes": table.labels}, (), n_comments)
+    # Its cells are read later, beside the edges, so a message must name this file.
+    name_row = table.origin.name_row
+    table.origin = table.origin._replace(name_row=lambda at: f"{name_row(at)} of {path}")
+    return table

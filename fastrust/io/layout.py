@@ -1,211 +1,155 @@
-"""How a delimited text file is laid out: its separator, its header and where its rows begin."""
+"""How a table is laid out, as its first lines show: its separator, its header and its width."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from itertools import filterfalse, zip_longest
+from collections.abc import Callable, Iterable, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
-from .._core.values import EMPTY_WORDS
+from ..data.dates import DATE
+from ..data.numbers import EMPTY
+from .options import WHITESPACE
+from .records import COMMENT, NUMBER, Record, split_line
 
-WHITESPACE = r"\s+"
 #: In order of precedence: a cell may hold a later one, but hardly an earlier one.
 _SEPARATORS = ("\t", "::", ";", "|", ",", WHITESPACE)
-COMMENT = re.compile(r"^[ \t]*[#%]+(?:[ \t].*)?$", re.MULTILINE)
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
-_DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}.*")
+_VALUE = re.compile(f"{NUMBER.pattern}|{DATE}", re.IGNORECASE)
+_QUOTED = re.compile(r'(?<![^\s,;|:])"(?:[^"]|"")*+"(?![^\s,;|:])')
 _SPACED_NUMBERS = re.compile(r"[+-]?\d+( +[+-]?\d+){2,}")
+#: KONECT puts a space between the two ids, and tabs between the other cells.
+_SPACE_THEN_TABS = re.compile(r"\d+ +\d+(\t[^ ]*)+")
 _DECIMAL_COMMA = re.compile(r"[+-]?[\d.]*,\d+")
 #: A number whose point cannot separate thousands.
 _SURE_POINT = re.compile(r"(?![+-]?[1-9]\d{0,2}\.\d{3}$)[+-]?\d*\.\d+([eE][+-]?\d+)?")
 _MAX_TITLE_LINES = 30
-#: This much of a line shows its separator, and this much of a cell its kind.
+#: This much of a line shows its separator.
 _SHOWN = 4096
-MAX_COLUMNS = 100_000
+
+
+class Expected(NamedTuple):
+    """What a reader knows of the table that it wants."""
+
+    is_name: Callable[[str], bool]
+    min_columns: int
+    #: Whether a first row of mere words is the header, even if it has no usual name.
+    has_header: bool = False
 
 
 class Layout(NamedTuple):
-    separator: str
     names: list[str] | None
     width: int
-    #: The number of lines above the first row.
-    skip: int
-    comments: list[str]
-    #: Whether the file looks as if it came from where 1.000 is a thousand.
-    may_group_by_points: bool = False
-    #: The positions of the columns that surely have decimal points.
-    with_points: frozenset[int] = frozenset()
+    #: The line of the first row.
+    start: int
 
 
-class _Line(NamedTuple):
-    number: int
-    cells: list[str]
+def find_separator(lines: Sequence[str], expected: Expected, likely: str | None) -> str:
+    """The one under which the lines have the usual names, or else the most rows of whole cells."""
+    text = "\n".join(
+        line[:_SHOWN].rstrip() for line in filterfalse(re.compile(COMMENT).fullmatch, lines)
+    )
+    text = _QUOTED.sub(lambda quoted: re.sub(r"\W", "_", quoted[0]), text)
+    lines = list(filter(None, text.split("\n")))
+    if likely and 2 * sum(len(split_line(line, likely)) > 1 for line in lines) >= len(lines):
+        return likely
+    if expected.min_columns > 1 and all(map(_SPACE_THEN_TABS.fullmatch, lines)):
+        return WHITESPACE
 
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, self.cells))
+    def merit(separator: str) -> tuple[bool, int]:
+        earlier = [x for x in _SEPARATORS[: _SEPARATORS.index(separator)] if x in text]
+        earlier = [x for x in earlier if (x, separator) != ("\t", WHITESPACE)]
 
-    @property
-    def has_values(self) -> bool:
-        return any(map(_is_value, self.cells))
+        def is_whole(cell: str) -> bool:
+            is_cut = any(other in cell for other in earlier) and not NUMBER.fullmatch(cell.strip())
+            return not is_cut and not _SPACED_NUMBERS.fullmatch(cell.strip())
 
+        rows = [cells for line in lines if len(cells := split_line(line, separator)) > 1]
+        clean = [x for x in rows if all(map(is_whole, x))] if earlier or " " in text else rows
+        words = (filterfalse(NUMBER.fullmatch, cells) for cells in clean[:_MAX_TITLE_LINES])
+        is_named = any(sum(map(expected.is_name, cells)) > 1 for cells in words)
+        return is_named and 2 * len(rows) >= len(lines), len(clean)
 
-def check_width(n_columns: int) -> None:
-    if n_columns > MAX_COLUMNS:
-        raise ValueError(f"it has more than {MAX_COLUMNS:,} columns: for sparse rows use svmlight")
-
-
-def _is_value(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell) or _DATE.fullmatch(cell))
-
-
-def _split(line: str, separator: str) -> list[str]:
-    if separator == WHITESPACE:
-        line, separator = " ".join(line.split()), " "
-    elif separator == "::":
-        line, separator = line.replace("::", "\t"), "\t"
-    if '"' in line:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    else:
-        cells = line.split(separator, MAX_COLUMNS)  # csv refuses a long line as one cell
-    cells = list(map(str.strip, cells))
-    return cells if len(line) <= _SHOWN else [cell[:_SHOWN] for cell in cells]
+    present = [x for x in _SEPARATORS[:-1] if x in text]
+    if expected.min_columns > 1 and " " in text:  # in a list of ids, a space is part of the id
+        present.append(WHITESPACE)
+    return max(present, key=merit) if present[1:] else (*present, "\t")[0]
 
 
 def find_layout(
-    head: Sequence[str],
-    is_name: Callable[[str], bool],
-    min_columns: int,
-    separator: str | None = None,
-    header: bool | None = None,
+    head: Sequence[Record], expected: Expected, header: bool | None, commented: list[str]
 ) -> Layout:
-    """The layout of a file that begins with the lines `head`. `is_name` knows the usual headers."""
-    body = {at: line for at, line in enumerate(head) if line.strip() and not COMMENT.match(line)}
-    if not body:
-        raise ValueError("it has no rows")
-    separator = separator or _find_separator(list(body.values()), is_name, min_columns)
-    lines = [_Line(at, _split(line, separator)) for at, line in body.items()]
-    check_width(max(len(line.cells) for line in lines))
-    lines = [line for line in lines if line.filled]
-    if not lines:
-        raise ValueError("it has no rows")
-    comments = [line.strip() for line in head[: lines[0].number] if COMMENT.match(line)]
-
-    at = None if header is False else _find_header(lines, is_name, min_columns, bool(header))
+    """Of a table that begins with `head`. `commented` is the last comment above it, in cells."""
+    at = None if header is False else _find_header(head, expected, bool(header))
     if at is not None:
-        names = lines[at].cells
-        names[0] = names[0].lstrip("#%") or names[0]
-        return _checked(Layout(separator, names, len(names), lines[at].number + 1, comments), lines)
-
-    while min_columns > 1 and len(lines) > 1 and _is_title(lines[0]):
-        del lines[0]
-    widths = [len(line.cells) for line in lines]
+        first, *names = head[at].cells
+        if at + 1 == len(head):
+            raise ValueError("it has no rows")
+        return Layout([first.lstrip("#%") or first, *names], len(names) + 1, head[at + 1].number)
+    while expected.min_columns > 1 and len(head) > 1 and _is_title(head[0].cells):
+        head = head[1:]
+    widths = [len(record.cells) for record in head]
     width = _commonest(widths)
-    if min_columns > 1:  # most rows may lack their weight; but in a list, a comma is no new column
-        width = max(width, min(max(widths), min_columns + 1))
-    commented = _split(comments[-1].lstrip("#% \t"), separator) if comments else []
-    named = header is None and len(commented) == width and all(map(is_name, commented[:2]))
-    layout = Layout(separator, commented if named else None, width, lines[0].number, comments)
-    return _checked(layout, lines)
+    is_named = header is None and all(map(expected.is_name, commented[:2]))
+    if is_named and width <= len(commented) <= max(widths):
+        return Layout(commented, len(commented), head[0].number)
+    # Most rows may lack their weight. But in a list of ids, a comma is no new column.
+    return Layout(None, max(width, 3) if expected.min_columns > 1 else width, head[0].number)
 
 
-def _commonest(counts: Sequence[int]) -> int:
-    return max(Counter(counts).items(), key=lambda item: (item[1], item[0]))[0]
+def may_group_by_points(rows: Sequence[Record], separator: str) -> bool:
+    """Whether the file looks as if it came from where 1.000 is a thousand."""
+    cells = [cell for record in rows for cell in record.cells]
+    if any(_DECIMAL_COMMA.fullmatch(cell) for cell in cells if "," in cell):
+        return True
+    return separator == ";" and not any(map(_SURE_POINT.fullmatch, cells))
 
 
-def _find_separator(lines: list[str], is_name: Callable[[str], bool], min_columns: int) -> str:
-    starts = [line[:_SHOWN] for line in lines]
-    unquoted = [re.sub(r'"([^"]*)"', lambda text: re.sub(r"\W", "_", text[1]), x) for x in starts]
-
-    whole = "".join(unquoted)
-
-    def merit(separator: str) -> tuple[bool, int]:
-        if not re.search(separator if separator == WHITESPACE else re.escape(separator), whole):
-            return False, 0
-        earlier = [x for x in _SEPARATORS[: _SEPARATORS.index(separator)] if x in whole]
-        rows = [cells for line in unquoted if len(cells := _split(line, separator)) > 1]
-
-        def is_whole(cell: str) -> bool:
-            return bool(_NUMBER.fullmatch(cell)) or not (
-                _SPACED_NUMBERS.fullmatch(cell) or any(other in cell for other in earlier)
-            )
-
-        is_simple = not earlier and " " not in whole
-        clean = [cells for cells in rows if is_simple or all(map(is_whole, cells))]
-        words = (filterfalse(_NUMBER.fullmatch, cells) for cells in clean[:_MAX_TITLE_LINES])
-        named = any(sum(map(is_name, cells)) > 1 for cells in words)
-        return named and 2 * len(rows) >= len(lines), len(clean)
-
-    # In a list of single ids, a space is part of the id.
-    return max(_SEPARATORS if min_columns > 1 else _SEPARATORS[:-1], key=merit)
-
-
-def _find_header(
-    lines: list[_Line], is_name: Callable[[str], bool], min_columns: int, required: bool
-) -> int | None:
-    """Which line is the header. Only narrower lines, or lines of mere text, may stand above it."""
-    usual = _commonest([line.filled for line in lines])
-    for at, line in enumerate(lines[:_MAX_TITLE_LINES]):
-        n_names = sum(map(is_name, line.cells))
-        stands_out = at == 0 or n_names > 1 or (usual == 1 and _follows_title(lines, at))
-        if n_names >= max(min(min_columns, 2), line.filled // 4) and stands_out:
+def _find_header(head: Sequence[Record], expected: Expected, required: bool) -> int | None:
+    """Which record is the header. Only narrower ones, or ones of mere text, may stand above it."""
+    rows = [record.cells for record in head]
+    usual = _commonest(map(_n_filled, rows))
+    for at, cells in enumerate(rows[:_MAX_TITLE_LINES]):
+        n_names = sum(map(expected.is_name, cells))
+        stands_out = at == 0 or n_names > 1 or (usual == 1 and _follows_title(head, at))
+        if n_names >= max(expected.min_columns, _n_filled(cells) // 4) and stands_out:
             return at
-        if line.filled >= usual and line.has_values:
+        if _n_filled(cells) >= usual and _has_values(cells):
             break
 
     # A saved index leaves the first name empty.
-    at, line = next(
-        (at, line) for at, line in enumerate(lines) if line.filled + (not line.cells[0]) >= usual
-    )
-    below = [other.cells for other in lines[at + 1 :]]
-
-    def heads_values(column: int) -> bool:
-        cells = [row[column] for row in below if column < len(row) and row[column]]
-        is_word = line.cells[column].lower() not in EMPTY_WORDS
-        return is_word and bool(cells) and all(map(_is_value, cells))
-
-    numbered = line.cells == ["", *map(str, range(len(line.cells) - 1))]
-    if required or numbered:
+    at, cells = next((at, x) for at, x in enumerate(rows) if _n_filled(x) + (not x[0]) >= usual)
+    if required or cells == ["", *map(str, range(len(cells) - 1))]:
         return at
-    if line.has_values or any(
-        above.filled >= min_columns and above.has_values for above in lines[:at]
+    if _has_values(cells) or any(
+        _n_filled(above) >= expected.min_columns and _has_values(above) and not expected.has_header
+        for above in rows[:at]
     ):
         return None
-    return at if any(map(heads_values, range(len(line.cells)))) else None
+
+    def heads_values(column: int) -> bool:
+        below = [row[column] for row in rows[at + 1 :] if row[column : column + 1] > [""]]
+        is_word = not re.fullmatch(EMPTY, cells[column].lower())
+        return is_word and bool(below) and all(map(_VALUE.fullmatch, below))
+
+    return at if expected.has_header or any(map(heads_values, range(len(cells)))) else None
 
 
-def _follows_title(lines: list[_Line], at: int) -> bool:
+def _follows_title(head: Sequence[Record], at: int) -> bool:
     """In a list of ids, a title is a few lines that open with several words, or end in a gap."""
-    has_gap = lines[at].number > lines[at - 1].number + 1
-    return at <= 3 and (has_gap or all(" " in line.cells[0] for line in lines[:at]))
+    has_gap = head[at].number > head[at - 1].number + 1
+    return at <= 3 and (has_gap or all(" " in record.cells[0] for record in head[:at]))
 
 
-def _is_title(line: _Line) -> bool:
-    first = line.cells[0]
-    return line.filled == 1 and not line.has_values and (len(line.cells) == 1 or " " in first)
+def _is_title(cells: list[str]) -> bool:
+    return _n_filled(cells) == 1 and not _has_values(cells) and (len(cells) == 1 or " " in cells[0])
 
 
-def _any_match(pattern: re.Pattern[str], mark: str, cells: Sequence[str]) -> bool:
-    return mark in "".join(cells) and any(map(pattern.fullmatch, cells))
+def _n_filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
 
 
-def _checked(layout: Layout, lines: list[_Line]) -> Layout:
-    """Widen the layout for trailing separators, but refuse cells that have no column."""
-    rows = [line for line in lines if line.number >= layout.skip]
-    for line in rows:
-        if any(line.cells[layout.width :]):
-            raise ValueError(
-                f"line {line.number + 1} has {len(line.cells)} cells instead of {layout.width}: "
-                "quote a cell that holds the separator, or name another with sep= (--sep)"
-            )
-    columns = list(zip_longest(*(line.cells for line in rows), fillvalue=""))
-    with_points = frozenset(
-        at for at, cells in enumerate(columns) if _any_match(_SURE_POINT, ".", cells)
-    )
-    has_commas = any(_any_match(_DECIMAL_COMMA, ",", cells) for cells in columns)
-    return layout._replace(
-        width=max([layout.width, *(len(line.cells) for line in rows)]),
-        may_group_by_points=has_commas or (layout.separator == ";" and not with_points),
-        with_points=with_points,
-    )
+def _has_values(cells: list[str]) -> bool:
+    return any(_VALUE.fullmatch(cell[:_SHOWN]) for cell in cells)
+
+
+def _commonest(counts: Iterable[int]) -> int:
+    return max(Counter(counts).items(), key=lambda item: (item[1], item[0]))[0]

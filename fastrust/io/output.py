@@ -11,11 +11,14 @@ from typing import IO, Any
 import pandas as pd
 
 from .._core.files import PathLike, atomic_write
+from ..data.columns import Column
+from ..data.ids import spelling
+from ..data.written_ids import FORMULA
 from .parquet import write_parquet
-from .source import format_of
+from .source import UNPACKERS, format_of
 
 _CHUNK_ROWS = 2**16
-FORMULA = re.compile(r"(?!-\d+$)\s*[=+\-@]|[\t\r]")
+_SUFFIXES = ("", ".csv", ".txt", ".tsv", ".jsonl", ".ndjson", ".parquet")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -31,7 +34,7 @@ def write_table(frame: pd.DataFrame, path: PathLike | None = None) -> None:
     Parquet keep every id byte for byte.
     """
     if path is None:
-        shown = _mapped_text(frame, printable) if sys.stdout.isatty() else _inert(frame)
+        shown = _mapped_text(frame, printable) if sys.stdout.isatty() else _escape_formulas(frame)
         shown.to_csv(sys.stdout, index=False)
         return
     check_table_name(path)
@@ -44,14 +47,8 @@ def write_table(frame: pd.DataFrame, path: PathLike | None = None) -> None:
 
 
 def check_table_name(path: PathLike) -> None:
-    if {Path(path).suffix.lower(), format_of(path)} & {
-        ".bz2",
-        ".xz",
-        ".zip",
-        ".xls",
-        ".xlsx",
-        ".json",
-    }:
+    is_packed_otherwise = Path(path).suffix.lower() in UNPACKERS.keys() - {".gz"}
+    if is_packed_otherwise or format_of(path) not in _SUFFIXES:
         raise ValueError(f"{path}: write .csv, .tsv, .jsonl or .parquet, with or without .gz")
 
 
@@ -62,7 +59,7 @@ def _write(frame: pd.DataFrame, file: IO[bytes], form: str) -> None:
         for start in range(0, len(frame), _CHUNK_ROWS):
             file.write(_json_lines(frame.iloc[start : start + _CHUNK_ROWS]).encode())
     else:
-        _inert(frame).to_csv(file, sep="\t" if form == ".tsv" else ",", index=False)
+        _escape_formulas(frame).to_csv(file, sep="\t" if form == ".tsv" else ",", index=False)
 
 
 def _json_lines(frame: pd.DataFrame) -> str:
@@ -78,20 +75,23 @@ def _json_lines(frame: pd.DataFrame) -> str:
                 json.dumps(values, ensure_ascii=False, separators=("\n", ":"))[1:-1].split("\n")
             )
         else:
-            columns.append([json.dumps(value, ensure_ascii=False) for value in values])
+            columns.append(
+                [json.dumps(value, ensure_ascii=False, default=spelling) for value in values]
+            )
     return "".join(map(line.__mod__, zip(*columns, strict=True)))
 
 
-def _inert(frame: pd.DataFrame) -> pd.DataFrame:
+def _escape_formulas(frame: pd.DataFrame) -> pd.DataFrame:
     return _mapped_text(frame, lambda text: f"'{text}" if FORMULA.match(text) else text)
 
 
 def _mapped_text(frame: pd.DataFrame, change: Any) -> pd.DataFrame:
     def on_text(value: Any) -> Any:
+        value = spelling(value) if isinstance(value, bytes) else value
         return change(value) if isinstance(value, str) else value
 
     changed = frame.copy(deep=False)
     for label in frame.select_dtypes(exclude=["number", "bool"]):
-        if any(on_text(value) is not value for value in frame[label].unique().tolist()):
+        if any(on_text(value) is not value for value in Column.of(frame[label]).distinct()[0]):
             changed[label] = pd.Series(map(on_text, frame[label]), frame.index, object)
     return changed.rename(columns=on_text)

@@ -1,49 +1,97 @@
 """Parquet, in and out."""
 
-import io
+import re
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
+from urllib.parse import unquote
 
 import pandas as pd
+import pyarrow as pa
 
-from .._core.files import PathLike
-from .layout import check_width
-from .source import FREE_BYTES, MAX_GROWTH, UNPACKERS, check_fits, read_bytes
+from ..data.columns import Origin
+from ..data.ids import PLAIN_INTEGER, spelling
+from ..data.tables import Table
+from .source import FREE_BYTES, MAX_GROWTH, Source, check_fits, check_width
+
+#: What pandas and Dask call an index that has no name.
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
-def read_parquet(path: PathLike) -> pd.DataFrame:
-    """A file, or a folder of parts. A named index becomes columns."""
+def read_parquet(source: Source, origin: Origin) -> Table:
+    """A file, or a folder of parts, with every column that any of them has."""
+    import pyarrow.parquet as pq
+
+    paths = _parts(source.path) if source.path.is_dir() else [source.path]
+    n_bytes, n_cells, parts = sum(path.stat().st_size for path in paths), 0, []
     try:
-        import pyarrow as pa  # type: ignore[import-untyped, unused-ignore]
-        import pyarrow.parquet as pq  # type: ignore[import-untyped, unused-ignore]
-    except ImportError as error:
-        raise ImportError("Parquet needs pyarrow: install fastrust[parquet]") from error
-
-    n_bytes = sum(part.stat().st_size for part in [Path(path), *Path(path).rglob("*")])
-    is_packed = Path(path).suffix.lower() in UNPACKERS
-    try:
-        parts = pq.ParquetDataset(io.BytesIO(read_bytes(path)) if is_packed else path)
-        check_width(width := len(parts.schema))
-        n_cells = width * sum(part.metadata.num_rows for part in parts.fragments)
-        if n_cells > max(FREE_BYTES, MAX_GROWTH * n_bytes):
-            raise ValueError(f"it declares {n_cells:,} cells, but is only {n_bytes:,} bytes long")
-        check_fits(path, 8 * n_cells)
-        frame = parts.read().to_pandas()
+        for path in paths:
+            with pq.ParquetFile(pa.BufferReader(source.data()) if source.unpack else path) as file:
+                check_width(file.metadata.num_columns)
+                n_cells += file.metadata.num_columns * file.metadata.num_rows
+                if n_cells > max(FREE_BYTES, MAX_GROWTH * n_bytes):
+                    raise ValueError(
+                        f"it declares {n_cells:,} cells, but is only {n_bytes:,} bytes long"
+                    )
+                check_fits(source.path, 8 * n_cells)
+                parts.append(_with_outer_columns(file.read(), path.relative_to(source.path)))
+        whole = _joined(parts)
     except (pa.ArrowNotImplementedError, pa.ArrowTypeError, KeyError, TypeError) as error:
         raise ValueError(f"it cannot be read as a table: {error}") from error
-    if named := [x for x in frame.index.names if x is not None and x not in frame.columns]:
-        frame = frame.reset_index(named)
-    if list(map(str, frame.columns)) == list(map(str, range(frame.shape[1]))):
-        frame.columns = range(frame.shape[1])  # saved without names
-    frame.attrs = {}
-    return frame.reset_index(drop=True)
+    return Table(whole.column_names, whole.column, len(whole), origin)
+
+
+def _parts(folder: Path) -> list[Path]:
+    """In the order of their numbers: part.2 comes before part.10."""
+
+    def order(path: Path) -> list[Any]:
+        return [int(x) if at % 2 else x for at, x in enumerate(re.split(r"([0-9]+)", str(path)))]
+
+    paths = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
+    paths = [path for path in paths if not any(name[0] in "._" for name in path.parts)]
+    if not paths:
+        raise ValueError("the folder has no parts")
+    return [folder / path for path in sorted(paths, key=order)]
+
+
+def _with_outer_columns(part: pa.Table, path: Path) -> pa.Table:
+    """With a named index that only pandas' notes hold, and the keys of folders such as day=2."""
+    for index in (part.schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and index["name"] not in (None, *part.column_names):
+            steps = range(index["start"], index["stop"], index["step"])
+            part = part.add_column(0, index["name"], pa.array(steps[: len(part)], pa.int64()))
+    for key, is_key, text in (unquote(name).partition("=") for name in path.parent.parts):
+        if is_key and key not in part.column_names:
+            value: Any = int(text) if PLAIN_INTEGER.fullmatch(text) and len(text) < 19 else text
+            value = None if text == "__HIVE_DEFAULT_PARTITION__" else value
+            part = part.append_column(key, pa.repeat(value, len(part)))
+    return part.drop_columns(list(filter(_UNNAMED_INDEX.fullmatch, part.column_names)))
+
+
+def _joined(parts: list[pa.Table]) -> pa.Table:
+    """A column whose parts differ in kind, as 7 and "guest" do, becomes text."""
+    parts = [part for part in parts if len(part)] or parts
+    types: dict[str, set[pa.DataType]] = {}
+    for field in (field for part in parts for field in part.schema):
+        types.setdefault(field.name, set()).add(field.type)
+    for name in [name for name, found in types.items() if len(found) > 1]:
+        try:
+            pa.unify_schemas(
+                [pa.schema({name: x}) for x in types[name]], promote_options="permissive"
+            )
+        except pa.ArrowTypeError:
+            parts = [
+                part.set_column(at, name, part[name].cast(pa.large_string()))
+                if (at := part.schema.get_field_index(name)) >= 0
+                else part
+                for part in parts
+            ]
+    return pa.concat_tables(parts, promote_options="permissive")
 
 
 def write_parquet(frame: pd.DataFrame, file: IO[bytes]) -> None:
     """A column has one type there, so ids of several types, or beyond 64 bits, go as text."""
     typed = frame.infer_objects()
-    typed.attrs = {}
     for label, dtype in typed.dtypes.items():
         if pd.api.types.is_object_dtype(dtype):
-            typed[label] = frame[label].map(str, na_action="ignore")
+            typed[label] = frame[label].map(spelling, na_action="ignore")
     typed.to_parquet(file, index=False)

@@ -2,33 +2,44 @@
 
 import io
 import re
-import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.datasets import load_svmlight_file
 
 from .._core.files import PathLike
-from .._core.ids import IdColumn
-from .._core.tables import ColumnChoice, Role, choose_column, plain_name
-from .._core.values import AS_ASCII, as_numbers
+from ..data.columns import Column, factorize, matching
+from ..data.ids import IdColumn
+from ..data.names import (
+    ColumnChoice,
+    Role,
+    choose_column,
+    is_id,
+    is_note,
+    is_record_key,
+    plain_name,
+    plain_word,
+)
+from ..data.numbers import EMPTY, as_numbers, plain_numbers
+from ..data.tables import Table
 from ..kernel_space.labels import as_labels
 from ..kernel_space.rows import as_rows
-from .source import format_of, naming_file, read_text
-from .table import read_table
+from .interactions import key_columns
+from .options import ReadOptions
+from .source import Source, naming_file
+from .table import TYPED_FORMATS, expecting, read_table, report
 
 LABEL = Role("label", ("label class", "target", "y"))
 _SVMLIGHT_SUFFIXES = (".svmlight", ".svm", ".libsvm")
-_SVMLIGHT_ROW = re.compile(r"[+-]?[\d.]+(?:\s+qid:\d+)?(?:\s+\d+:[^\s,;:]+)++\s*(?:#.*)?$")
-_TWO_WORDS = re.compile(r"^[ \t]*+([^\s#]++[ \t]++[^\s#].*)", re.MULTILINE)
+_SVMLIGHT_ROW = re.compile(rb"[+-]?[\d.]+(?:\s+qid:\d+)?(?:\s+\d+:[^\s,;:]+)++\s*(?:#.*)?$")
+_TWO_WORDS = re.compile(rb"(?:^|[\r\n])[ \t]*+([^\s#]++[ \t]++[^\s#][^\r\n]*)")
 MAX_FEATURE_INDEX = 2**26
 _ROW_NAME = re.compile(r"unnamed\d+|index|id|rowid")
-_KEY = re.compile(r".*(?:[\W_](?i:id)|[a-z]I[dD])|(?i:uuid|guid)")
-_NOTE = re.compile(r"(?:note|remark|comment|memo)s?")
 
 
 class Labelled(NamedTuple):
@@ -54,12 +65,14 @@ def read_stream(
     sep: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
 ) -> Labelled:
-    """Read a delimited, Parquet or svmlight file.
+    """Read svmlight, or any table that `read_edges` reads.
 
     `label` is a column's name or position. By default it is the column named label, class, target
-    or y, or else the last. The other columns are the features, apart from those in `ignore`, one
-    named id or index, and text under a name such as order_id or notes.
+    or y, or else the last. The other columns are the features, apart from those in `ignore`, a key
+    such as id or order_id, and text under a name such as shop_id or notes.
 
     `features`, the names or the number that a model knows, picks the columns instead. Then, unless
     `labelled`, the file needs no labels. svmlight's feature j is column j, whether the file counts
@@ -68,28 +81,27 @@ def read_stream(
     Words that differ only in letter case or a final full stop are one label, spelled as in
     `classes`, or else as most rows spell it.
     """
+    options = ReadOptions(sep, header, decimal, encoding=encoding, sheet=sheet)
+    ignore = [ignore] if isinstance(ignore, str) else list(ignore)
     with naming_file(path):
-        text = None if format_of(path) == ".parquet" else read_text(path)
-        ignore = [ignore] if isinstance(ignore, str) else list(ignore)
-        if text is not None and _is_svmlight(path, text):
+        source = Source(path, encoding)
+        if _is_svmlight(source):
             if ignore:
                 raise ValueError("svmlight has no columns to ignore")
-            return _read_svmlight(text.encode(), features)
+            found = _read_svmlight(source.utf8(), features)
+            n_comments = len(re.findall(rb"(?:^|[\r\n])[ \t]*#", source.utf8()))
+            taken: dict[str, Any] = {
+                "label": "first on each line",
+                "features": f"{found.X.shape[1]:,}",
+            }
+            report(path, taken, (), n_comments)
+            return found
         names = [] if features is None or isinstance(features, int) else list(features)
-        known = {str(at): name for at, name in enumerate([*names, label, *ignore])}  # mark a header
-        used = {plain_name(name) for name in [*names, label]}
-
-        def names_rows(column: Hashable) -> bool:
-            return plain_name(column) not in used and (
-                _is_row_name(column)
-                or bool(names and _is_key(column) and not LABEL.matches([column]))
-            )
-
-        layout: dict[str, Any] = {"sep": sep, "header": header, "decimal": decimal, "text": text}
-        frame = read_table(
-            path, [LABEL], {"label": False}, remembered=known, names_rows=names_rows, **layout
-        ).frame
-        found = _split_table(frame, label, features, labelled, ignore)
+        file = read_table(source, expecting([LABEL], [*names, label, *ignore], 1), options)
+        found = _split_table(file.table, label, features, labelled, ignore)
+    used = [x for x in file.table.labels if x != found.label and x not in found.ignored]
+    taken = {"label": [found.label] * (found.label is not None), "features": used}
+    report(path, taken, found.ignored, file.n_comments)
     return found if found.y is None else found._replace(y=_one_spelling(found.y, classes))
 
 
@@ -113,10 +125,10 @@ def read_domains(
     return domains
 
 
-def _is_svmlight(path: PathLike, text: str) -> bool:
-    if format_of(path) in (*_SVMLIGHT_SUFFIXES, ".csv", ".tsv"):
-        return format_of(path) in _SVMLIGHT_SUFFIXES
-    first = _TWO_WORDS.search(text)
+def _is_svmlight(source: Source) -> bool:
+    if source.suffix in (*_SVMLIGHT_SUFFIXES, *TYPED_FORMATS, ".csv", ".tsv"):
+        return source.suffix in _SVMLIGHT_SUFFIXES
+    first = _TWO_WORDS.search(source.utf8())
     return bool(first and _SVMLIGHT_ROW.match(first[1]))
 
 
@@ -124,7 +136,7 @@ def _read_svmlight(text: bytes, features: Sequence[str] | int | None) -> Labelle
     if not isinstance(features, int | None):
         raise ValueError("svmlight has no column names to match: give a table with a header")
     try:
-        X, y = load_svmlight_file(io.BytesIO(text), zero_based=True)
+        X, y = load_svmlight_file(io.BytesIO(b"\n".join(text.splitlines())), zero_based=True)
     except (ValueError, OverflowError):
         _name_bad_line(text)
         raise
@@ -158,34 +170,40 @@ def _is_row_name(column: Hashable) -> bool:
     return bool(_ROW_NAME.fullmatch(plain_name(column)))
 
 
-def _is_key(column: Hashable) -> bool:
-    return bool(_KEY.fullmatch(str(column)))
-
-
-def _is_text(cells: pd.Series) -> bool:
+def _is_text(column: Column) -> bool:
     """Whether most cells hold no number. One bad cell among numbers is an error instead."""
-    if pd.api.types.is_numeric_dtype(cells):
-        return bool(cells.isna().all())
-    first = cells.dropna().iloc[:100].astype(str)
-    return bool(first.str.fullmatch(r"[\W\d]*\d(?:[eE][+-]?\d+)?\W*").mean() < 0.5)
+    text = column.spellings()[0]
+    first = text.filter(~matching(text, EMPTY))[:100]
+    return 2 * matching(first, r"[\W\d]*\d(?:e[+-]?\d+)?\W*|true|false").sum() < max(len(first), 1)
+
+
+def _is_key(column: Column) -> bool:
+    """Whether it names the rows or other things. Numbers under shop_id may be a feature."""
+    if not isinstance(column.label, str) or not is_id(column.label):
+        return False
+    if _is_text(column):
+        return True
+    text = column.spellings()[0]
+    is_unique = len(text) == len(column) > 1
+    is_named_so = is_record_key(column.label) and plain_name(column.label).endswith("id")
+    return (is_unique or is_named_so) and bool(matching(text, r"\d+(\.0)?").all())
 
 
 def _split_table(
-    frame: pd.DataFrame,
+    table: Table,
     label: ColumnChoice,
     features: Sequence[str] | int | None,
     labelled: bool,
     ignore: Sequence[Hashable],
 ) -> Labelled:
-    columns = list(frame.columns)
-    has_header = isinstance(columns[0], str)
+    columns, has_header = table.labels, table.has_header
     names: list[Hashable] = []
     if features is None or isinstance(features, int):
         n_wanted = features
     else:
         n_wanted = len(features)
         names = [
-            name if name in frame else choose_column(columns, name, "model")
+            name if name in table else choose_column(columns, name, "model")
             for name in (features if has_header else ())
         ]
     taken = {*names, *(choose_column(columns, name, "list to ignore") for name in ignore)}
@@ -194,12 +212,9 @@ def _split_table(
         for column in columns
         if column not in taken
         if column == label
-        or not (
-            _is_row_name(column)
-            or (_NOTE.fullmatch(plain_name(column)) and _is_text(frame[column]))
-        )
+        or not (_is_row_name(column) or (is_note(column) and _is_text(table[column])))
     ]
-    keys = [column for column in spare if _is_key(column) and _is_text(frame[column])]
+    keys = [column for column in spare if column != label and _is_key(table[column])]
 
     if not labelled and (names or len(spare) - len(keys) == n_wanted):
         label = None
@@ -208,52 +223,54 @@ def _split_table(
     else:
         usual = LABEL.matches(spare)
         if len(usual) > 1 or not spare:
-            raise ValueError("the label's column is not clear: choose it with --label")
-        label = (usual or spare)[-1]
+            raise ValueError("the label's column is not clear: choose it with label=")
+        label = (usual or [x for x in spare if x not in keys] or spare)[-1]
     names = names or [column for column in spare if column != label and column not in keys]
     if not names or n_wanted not in (None, len(names)):
         raise ValueError(
             f"it has {len(names)} columns of features, not {n_wanted or 'one or more'}"
         )
 
-    X: Any = np.column_stack([_feature(frame[name]) for name in names])
+    X: Any = np.column_stack([_feature(table[name]) for name in names])
     if features is None and has_header:
         X = pd.DataFrame(X, columns=names, copy=False)
     elif not isinstance(features, int | None):
         X = pd.DataFrame(X, columns=list(features), copy=False)
-    y = _labels(frame[label]) if labelled else None
+    y = _labels(table[label]) if labelled else None
     used = {*names, label}
     ignored = [column for column in columns if column not in used]
-    ids = [column for column in ignored if _is_row_name(column) or _is_key(column)]
-    return Labelled(X, y, label, frame[ids].reset_index(drop=True), ignored)
+    return Labelled(X, y, label, key_columns(table, ignored), ignored)
 
 
-def _feature(cells: pd.Series) -> NDArray[np.float64]:
+def _feature(cells: Column) -> NDArray[np.float64]:
     try:
-        return as_numbers(cells, f"feature {cells.name!r}")
+        return as_numbers(cells, f"feature {cells.label!r}")
     except ValueError as error:
-        raise ValueError(f"{error}; ignore= (--ignore) leaves a column out") from error
+        raise ValueError(f"{error}; ignore= leaves a column out") from error
 
 
-def _labels(column: pd.Series) -> NDArray[Any]:
-    if not pd.api.types.is_numeric_dtype(column):
-        column = column.astype(str).str.strip().mask(column.isna())
-    elif column.dtype == bool:
-        return column.to_numpy()
-    labels = IdColumn.of(column, "label").values  # whole numbers become integers
-    return as_labels(pd.Series(labels, column.index))
+def _labels(column: Column) -> NDArray[Any]:
+    text, places = column.spellings()
+    column.require(matching(text, "")[places], "label")
+    if matching(text, "true|false").all():
+        return matching(text, "true")[places]
+    numbers = plain_numbers(Column(pa.chunked_array([text])))
+    if (
+        numbers is None
+        or np.isnan(numbers).all()
+        or not (column.origin.is_text or column.kind != "text")
+    ):
+        return as_labels(text.to_numpy(zero_copy_only=False)[places])
+    if (odd := ~np.isfinite(numbers) | (numbers != np.floor(numbers))).any():
+        column.refuse(odd[places], "label", "is continuous, and no class")
+    return as_labels(IdColumn.of(numbers).values[places])
 
 
 def _one_spelling(labels: NDArray[Any], classes: Iterable[Any]) -> NDArray[Any]:
     if labels.dtype.kind not in "OU":
         return labels
-
-    def word(label: str) -> str:
-        label = unicodedata.normalize("NFC", label).translate(AS_ASCII)
-        return label.removesuffix(".").casefold() if len(label) > 1 else label  # a is not A
-
-    codes, distinct = pd.factorize(labels.astype(object))
+    distinct, codes = factorize(labels.astype(object))
     usual: dict[str, str] = {}
     for label in [*map(str, classes), *distinct[np.argsort(-np.bincount(codes), kind="stable")]]:
-        usual.setdefault(word(label), label)
-    return as_labels([usual[word(label)] for label in distinct])[codes]
+        usual.setdefault(plain_word(label), label)
+    return as_labels([usual[plain_word(label)] for label in distinct])[codes]

@@ -7,8 +7,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
-from .._core.tables import row_name
-
 
 def as_labels(y: Any, n_rows: int | None = None) -> NDArray[Any]:
     """One label for each row: all numbers or all text, none missing."""
@@ -23,7 +21,7 @@ def as_labels(y: Any, n_rows: int | None = None) -> NDArray[Any]:
     if n_rows is not None and len(labels) != n_rows:
         raise ValueError(f"there are {n_rows} rows but {len(labels)} labels: inconsistent lengths")
     if (missing := pd.isna(labels)).any():
-        raise ValueError(f"{row_name(y, int(missing.argmax()))}: the label is missing (NaN)")
+        raise ValueError(f"row {missing.argmax()}: the label is missing (NaN)")
     if labels.dtype == object and len(labels) and pd.api.types.infer_dtype(labels) != "string":
         if any(isinstance(label, str) for label in labels) or np.ndim(labels.tolist()) != 1:
             raise ValueError("Unknown label type: labels must be all numbers or all text")
@@ -33,7 +31,5 @@ def as_labels(y: Any, n_rows: int | None = None) -> NDArray[Any]:
         and (odd := np.isinf(labels) | (labels != labels.real.round())).any()
     ):
         at = int(odd.argmax())
-        raise ValueError(
-            f"Unknown label type: {row_name(y, at)} is the continuous value {labels[at]}"
-        )
+        raise ValueError(f"Unknown label type: row {at} is the continuous value {labels[at]}")
     return labels

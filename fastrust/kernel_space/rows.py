@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 from sklearn.utils.validation import check_array, validate_data
 
 from .._compute.contract import Counts, Doubles, Floats, Ids
 from .._core.checks import check_csr, check_memory
-from .._core.matrices import in_order, later_rows
+from ..data.matrices import column_names, in_order, later_rows
 
 #: A C-ordered float32 or float64 array, or a float64 CSR array without repeats.
 Rows = Any
@@ -31,14 +30,14 @@ def as_rows(X: Any) -> Rows:
 
 
 def as_matching_rows(X: Any, Y: Any) -> list[Rows]:
-    """X, and Y unless it is None, in one form. DataFrames that share any names match by name."""
-    if isinstance(X, pd.DataFrame) and isinstance(Y, pd.DataFrame):
-        unshared = set(X.columns) ^ set(Y.columns)
-        if unshared and set(X.columns) & set(Y.columns):
+    """X, and Y unless it is None, in one form. Tables that share any names match by name."""
+    if (names := column_names(X)) and (others := column_names(Y)):
+        unshared = set(names) ^ set(others)
+        if unshared and set(names) & set(others):
             raise ValueError(
                 f"the tables have different columns, such as {min(map(str, unshared))}"
             )
-        Y = in_order(list(X.columns), Y)
+        Y = in_order(names, Y)
     return alike(*map(as_rows, [X] if Y is None else [X, Y]))
 
 

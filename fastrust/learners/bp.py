@@ -12,8 +12,8 @@ from sklearn.utils.validation import column_or_1d, validate_data
 
 from .._compute.contract import Doubles
 from .._core.checks import check_classes, check_memory, check_sample_weight
-from .._core.matrices import later_rows
 from .._core.model import Model, Seed, all_or_nothing, make_rng
+from ..data.matrices import later_rows
 from .nets import Nets, Training
 
 

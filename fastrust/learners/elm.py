@@ -21,8 +21,8 @@ from .._core.checks import (
     check_memory,
     check_sample_weight,
 )
-from .._core.matrices import in_fitted_order, is_empty_batch, later_rows
 from .._core.model import Model, Seed, all_or_nothing, make_rng
+from ..data.matrices import in_fitted_order, is_empty_batch, later_rows
 from .hidden_layer import HiddenLayer
 
 _FLOATS = [np.float64, np.float32]

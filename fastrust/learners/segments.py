@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_array, validate_data
 
 from .._compute.contract import Counts, Doubles
 from .._core.checks import check_count, check_indices, check_memory
-from .._core.matrices import later_rows
 from .._core.model import Model, all_or_nothing
+from ..data.matrices import later_rows
 
 MAX_BITS = 53
 

@@ -12,8 +12,8 @@ from sklearn.utils.validation import validate_data
 
 from .._compute.contract import Doubles
 from .._core.checks import check_between, check_classes
-from .._core.matrices import in_fitted_order, later_rows
 from .._core.model import Model, Seed, all_or_nothing, make_rng, seeded_clone
+from ..data.matrices import in_fitted_order, later_rows
 from .bp import BPClassifier
 
 

@@ -11,8 +11,8 @@ from sklearn.utils.validation import validate_data
 
 from .._compute.contract import Doubles
 from .._core.checks import check_classes, check_count
-from .._core.matrices import later_rows
 from .._core.model import Model, Seed, all_or_nothing, make_rng, seeded_clone
+from ..data.matrices import later_rows
 from .elm import ELMClassifier
 
 

@@ -11,9 +11,11 @@ from scipy.special import expit
 from .._compute import blocks_by_cost, stage
 from .._compute.contract import Counts, Doubles, Ids
 from .._core.checks import check_count
-from .._core.ids import IdColumn
 from .._dask import by_partition
 from .._pairs.model import PairModel, chances_from
+from ..data.interactions import as_ids
+from ..data.names import TARGET
+from ..graph.graph import Graph, as_graph
 from ..graph.ranked import Ranked, check_list_size
 from ..graph.ranking import first_unlinked, locate_sources
 
@@ -52,7 +54,9 @@ class LinkModel(PairModel):
         sources, ids = locate_sources(graph, nodes)
         pool = self._pool(k)
         if targets is not None:
-            pool = np.unique(graph.index.locate(IdColumn.of(targets, "target"), as_target=True))
+            pool = np.unique(
+                graph.index.locate(as_ids(targets, TARGET, graph.columns), as_target=True)
+            )
             pool = pool[pool < graph.n_nodes]
         width = 3 * max(k, 100) if pool is None else len(pool)
         check_list_size(len(sources) * min(k, width, graph.n_nodes))
@@ -83,3 +87,14 @@ class LinkModel(PairModel):
     def _candidates(self, sources: Ids, k: int) -> tuple[Counts, Ids]:
         """Distinct pairs that are no edge: the positions of their sources, and their targets."""
         raise NotImplementedError
+
+
+def as_links(edges: Any) -> Graph:
+    """A graph in which every edge is a link, and none a labelled example of a non-link."""
+    graph = as_graph(edges)
+    if graph.link_label is not None:
+        raise ValueError(
+            f"column {graph.link_label!r} may mark some rows as non-links: keep only the links or, "
+            "if every row is one, say so with weight=False"
+        )
+    return graph

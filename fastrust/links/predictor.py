@@ -14,12 +14,11 @@ from .._core.model import Seed, all_or_nothing, make_rng
 from .._pairs.features import Description, Pairs
 from .._pairs.folds import OutOfFold, deal_folds
 from .._trees.boosting import BoostingParameters, Examples, as_matrix, boost
-from ..graph.graph import as_graph
 from ..graph.indices import Index
 from ..graph.ranker import Ranker
 from ..graph.ranking import by_falling_degree, first_unlinked
 from ..graph.walks import ANY, IN, OUT, Walk, inverse, inverse_root
-from .base import LinkModel
+from .base import LinkModel, as_links
 from .evidence import LinkEvidence, nearness_name
 from .sampling import NonLinks
 
@@ -69,7 +68,7 @@ class LinkPredictor(LinkModel):
         if self.missing_share is not None:
             share = check_between("missing_share", self.missing_share, 0, 1)
             missing_odds = share / (1 - share)
-        self.graph_ = graph = as_graph(graph)
+        self.graph_ = graph = as_links(graph)
         non_links, rng = NonLinks(graph), make_rng(self.random_state)
         if graph.n_edges < 2:
             raise ValueError("learning needs at least 2 edges: one to hide and one to see")

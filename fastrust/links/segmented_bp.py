@@ -15,16 +15,16 @@ from .._compute.contract import Doubles, Ids
 from .._compute.grouping import group_rows
 from .._core.caching import cached_property
 from .._core.checks import check_array, check_count, check_indices, check_memory
-from .._core.ids import IdColumn
 from .._core.model import Seed, all_or_nothing, make_rng
 from .._dask import by_partition
-from ..graph.graph import as_graph
+from ..data.interactions import as_ids
+from ..data.names import Role
 from ..graph.ranking import by_falling_degree
 from ..graph.walks import ANY
 from ..learners.nets import Nets, Training
 from ..learners.segments import SegmentEncoder, fitting_segments
 from ..learners.synthesis import check_emphasis, synthesize, validation_rows
-from .base import LinkModel
+from .base import LinkModel, as_links
 
 #: The paper's segments k, hidden units s and weight of links c, for 100 known nodes.
 PAPER_SETTINGS = (*product((10, 20), (15, 30), (5, 6)), (5, 30, 6), (15, 30, 6), (25, 30, 6))
@@ -91,7 +91,7 @@ class SegmentedBP(LinkModel):
         targets the next 10. `validation` lists further columns whose links from all nodes are
         complete: as in the paper, the settings are then weighed on those, not on held-out rows.
         """
-        self.graph_ = graph = as_graph(graph)
+        self.graph_ = graph = as_links(graph)
         if graph.bipartite:
             raise ValueError("SegmentedBP needs links among its known nodes: use LinkPredictor")
         check_emphasis(self.emphasis)
@@ -149,7 +149,7 @@ class SegmentedBP(LinkModel):
         return pd.DataFrame(expit(self._by_setting(*self._locate(pairs)).T), columns=columns)
 
     def _nodes(self, ids: Any, role: str) -> Ids:
-        column = IdColumn.of(ids, f"{role} node")
+        column = as_ids(ids, Role(f"{role} node", ("node id",)))
         numbers = self.graph_.index.locate(column)
         if (unseen := numbers == self.graph_.n_nodes).any():
             raise ValueError(

@@ -17,8 +17,8 @@ from sklearn.base import ClassifierMixin
 from .._compute import serial_blas, stage
 from .._compute.contract import Counts, Doubles
 from .._core.checks import check_array, check_classes, check_indices
-from .._core.matrices import check_scores, is_empty_batch
 from .._core.model import Model, all_or_nothing
+from ..data.matrices import check_scores, is_empty_batch
 from ..kernel_space.labels import as_labels
 from ..kernel_space.rows import Rows, between, rows_for
 

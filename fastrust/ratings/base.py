@@ -11,12 +11,12 @@ from .._compute.contract import Doubles, Ids, Singles
 from .._core.caching import cached_property
 from .._core.checks import check_count, check_memory
 from .._core.files import PathLike
-from .._core.ids import id_columns
 from .._core.model import Model, Seed, all_or_nothing, make_rng
 from .._dask import by_partition
+from ..data.interactions import as_pairs
+from ..data.roles import RATINGS
 from .feedback import Feedback, RatingScale, read_feedback
 from .growth import GrowingRows
-from .inputs import ITEM, USER
 from .rows import SparseRows, predict_pairs
 from .side import Side
 from .taste import Taste
@@ -110,7 +110,7 @@ class FactorModel(Model):
 
     def _locate(self, pairs: Any) -> tuple[Ids, Ids]:
         self._require_fitted()
-        users, items = id_columns(pairs, (USER, ITEM), self.columns_)
+        users, items = as_pairs(pairs, RATINGS, self.columns_)
         return self.users_.locate(users), self.items_.locate(items)
 
     def _predict(self, users: Ids, items: Ids) -> Singles:

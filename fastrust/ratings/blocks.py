@@ -7,13 +7,24 @@ import numpy as np
 import pandas as pd
 
 from .._compute.contract import Doubles, Ids, Singles
-from .._core.id_index import UNSEEN, IdIndex
-from .._core.ids import IdColumn
+from ..data.columns import FROM_FILES, Column
+from ..data.id_index import UNSEEN, IdIndex
+from ..data.ids import IdColumn
+from ..data.roles import RATINGS
+from ..data.tables import as_table
 from .feedback import RatingScale
-from .inputs import Entries, as_entries, distinct_pairs
+from .inputs import as_feedback, distinct_pairs, values_of
 from .rows import SparseRows
 
 CHANGED = "the Dask DataFrame gave other ratings when it was read again"
+
+
+class Partition(NamedTuple):
+    users: IdColumn
+    items: IdColumn
+    values: Doubles
+    #: Unparsed, as one partition may not show whether day or month comes first.
+    times: pd.Series | None
 
 
 class Census(NamedTuple):
@@ -24,7 +35,7 @@ class Census(NamedTuple):
     n_rows: int
 
     @classmethod
-    def of(cls, part: Entries) -> Self:
+    def of(cls, part: Partition) -> Self:
         users, items = (IdIndex.factorize(ids)[0] for ids in (part.users, part.items))
         return cls(users, items, len(part.values))
 
@@ -35,17 +46,21 @@ def joined(*parts: Census) -> Census:
 
 
 def _union(indexes: tuple[IdIndex, ...]) -> IdIndex:
-    return IdIndex.factorize(*(IdColumn(index.ids) for index in indexes))[0]
+    return IdIndex.factorize(
+        *(IdColumn(index.ids, match=FROM_FILES.id_match) for index in indexes)
+    )[0]
 
 
-def read_partition(table: pd.DataFrame, columns: dict[str, Any], number: int) -> Entries:
+def read_partition(table: pd.DataFrame, columns: dict[str, Any], number: int) -> Partition:
     try:
-        return as_entries(table, "rating", columns)
+        rows = as_feedback(as_table(table, origin=FROM_FILES), RATINGS, columns)
     except ValueError as error:
         raise ValueError(f"partition {number}, {error}") from error
+    times = table[columns["time"]] if "time" in columns else None
+    return Partition(rows.sources, rows.targets, values_of(rows), times)
 
 
-def numbered(part: Entries, census: Census, number: int, meta: pd.DataFrame) -> pd.DataFrame:
+def numbered(part: Partition, census: Census, number: int, meta: pd.DataFrame) -> pd.DataFrame:
     """A partition by code. A shuffle loses the order of the rows, so each carries its position."""
     if not len(part.values):
         return meta
@@ -67,7 +82,7 @@ class Block(NamedTuple):
     entries: SparseRows
 
     @classmethod
-    def of(cls, rows: Any, columns: Any, values: Any, times: pd.Series | None = None) -> Self:
+    def of(cls, rows: Any, columns: Any, values: Any, times: Column | None = None) -> Self:
         (rows, row_codes), (columns, column_codes) = (
             pd.factorize(codes, sort=True, size_hint=1024) for codes in (rows, columns)
         )
@@ -82,7 +97,7 @@ def user_block(table: pd.DataFrame) -> Block:
     """Of a repeated pair the latest is kept. The ratings are still on their own scale."""
     table = table.sort_values("position", kind="stable")
     users, items, ratings = (table[name].to_numpy() for name in ("user", "item", "rating"))
-    return Block.of(users, items, ratings, table.get("time"))
+    return Block.of(users, items, ratings, Column.of(table["time"]) if "time" in table else None)
 
 
 def item_block(table: pd.DataFrame) -> Block:

@@ -1,14 +1,17 @@
 """Ratings, likes and clicks on one scale and one numbering."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .._compute.contract import Doubles, Ids, Singles
-from .._core.id_index import IdIndex
-from .._core.ids import IdColumn
 from .._core.saved import Saved
-from .inputs import NO_IDS, Entries, as_entries, distinct_pairs
+from ..data.id_index import IdIndex
+from ..data.ids import IdColumn
+from ..data.interactions import Interactions
+from ..data.roles import CLICKS, LIKES, RATINGS
+from .inputs import NO_IDS, as_feedback, distinct_pairs
 from .rows import NO_VALUES, SparseRows
 
 #: A rating is high above this share of the range: 4 or more, of 1 to 5 or of 0.5 to 5.
@@ -90,7 +93,7 @@ class Feedback(NamedTuple):
     @classmethod
     def of(
         cls,
-        tables: list[Entries],
+        tables: list[Interactions],
         users: list[Ids],
         items: list[Ids],
         shape: tuple[int, int],
@@ -98,11 +101,13 @@ class Feedback(NamedTuple):
     ) -> Self:
         """From ratings, likes and clicks with their codes. The lists are emptied to free memory."""
         parts: list[SparseRows] = []
-        n_ratings = len(tables[0].values)
+        n_ratings = len(users[0])
         while tables:
             table = tables.pop(0)
-            offsets, columns, at = distinct_pairs(users.pop(0), items.pop(0), shape, table.times)
-            values = table.values[at]
+            offsets, columns, at = distinct_pairs(
+                users.pop(0), items.pop(0), shape, table.time_column
+            )
+            values = np.zeros(len(at)) if table.values is None else table.values[at]
             del table, at
             scale = scale or RatingScale(values)
             coded = values.astype(np.float32) if parts else scale.encode(values)
@@ -157,21 +162,21 @@ def read_feedback(
     ratings: Any, likes: Any, clicks: Any
 ) -> tuple[IdIndex, IdIndex, Feedback, dict[str, Any]]:
     """The users, the items, their feedback, and the names of the ratings' columns."""
-    tables = [as_entries(ratings, "rating")]
-    if not len(tables[0].values):
+    tables = [as_feedback(ratings, RATINGS)]
+    if not len(tables[0]):
         raise ValueError(NO_RATINGS)
     columns = dict(tables[0].columns)
-    tables += other_entries(likes, clicks, columns)
-    users, user_codes = number_ids([table.users for table in tables])
-    tables = [table._replace(users=NO_IDS) for table in tables]  # they may be copies: free them
-    items, item_codes = number_ids([table.items for table in tables])
-    tables = [table._replace(items=NO_IDS) for table in tables]
+    tables += other_feedback(likes, clicks, columns)
+    users, user_codes = number_ids([table.sources for table in tables])
+    tables = [replace(table, sources=NO_IDS) for table in tables]  # they may be copies: free them
+    items, item_codes = number_ids([table.targets for table in tables])
+    tables = [replace(table, targets=NO_IDS) for table in tables]
     feedback = Feedback.of(tables, user_codes, item_codes, (len(users), len(items)))
     return users, items, feedback, columns
 
 
-def other_entries(likes: Any, clicks: Any, columns: dict[str, Any]) -> list[Entries]:
-    return [as_entries(likes, "like", columns), as_entries(clicks, "click", columns)]
+def other_feedback(likes: Any, clicks: Any, columns: dict[str, Any]) -> list[Interactions]:
+    return [as_feedback(likes, LIKES, columns), as_feedback(clicks, CLICKS, columns)]
 
 
 def number_ids(columns: list[IdColumn]) -> tuple[IdIndex, list[Ids]]:

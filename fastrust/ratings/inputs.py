@@ -1,94 +1,38 @@
 """Ratings, likes and clicks as users pass them."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-import scipy.sparse as sp
 
 from .._compute.contract import Counts, Doubles, Ids
 from .._compute.grouping import group_rows, latest_rows
-from .._core.ids import IdColumn
-from .._core.tables import TIME, Role, as_table, find_columns, row_name, stored_cells
-from .._core.values import as_numbers, as_times
+from ..data.columns import Column
+from ..data.ids import IdColumn
+from ..data.interactions import Interactions, as_interactions
+from ..data.roles import Schema
+from ..data.tables import TableLike
+from ..data.times import as_times
 from .rows import as_csr
-
-USER = Role("user", ("user customer uid", "reviewer rater member visitor account client"), True)
-ITEM = Role(
-    "item",
-    ("item movie product iid", "book film song track game article business asin isbn sku anime"),
-    True,
-)
-_STARS = "rating ratings stars star", "score overall grade bookrating"
-#: The roles of each kind of table.
-ROLES = {
-    "rating": (USER, ITEM, Role("rating", _STARS), TIME),
-    "like": (
-        USER,
-        ITEM,
-        Role("like", ("like likes liked thumb thumbs", "vote label", *_STARS)),
-        TIME,
-    ),
-    "click": (USER, ITEM, TIME),
-}
-#: The key in `DataFrame.attrs` of a file's own names for its columns.
-FILE_COLUMNS = "fastrust_rating_columns"
-
-
-class Entries(NamedTuple):
-    """A table's rows, repeats included. A like's value is 1, and a dislike's or a click's 0."""
-
-    users: IdColumn
-    items: IdColumn
-    values: Doubles
-    #: Unparsed, as only repeats and time splits need it.
-    times: pd.Series | None
-    columns: dict[str, Hashable]
-
 
 NO_IDS = IdColumn(np.empty(0, np.int64))
 
 
-def as_entries(data: Any, kind: str, remembered: Mapping[str, Hashable] | None = None) -> Entries:
-    """A table, rows or a sparse matrix of a `kind` in ROLES. None has no rows."""
-    if sp.issparse(data):
-        cells = stored_cells(data)
-        data = pd.DataFrame({"user": cells.row, "item": cells.col, kind: cells.data}, copy=False)
-    elif isinstance(data, np.ndarray) and data.ndim == 2 and data.shape[1] > 4:
-        raise ValueError(f"an array is read as rows of {kind}s: pass a matrix as scipy.sparse")
-    if data is None or not len(table := as_table(data)):
-        return Entries(NO_IDS, NO_IDS, np.empty(0), None, {})
-    columns = find_columns(table.columns, ROLES[kind], remembered=remembered)
-    users, items = (IdColumn.of(table[columns[end]], end) for end in ("user", "item"))
-    values = values_of(table, columns, kind)
-    times = table[columns["time"]] if "time" in columns else None
-    return Entries(users, items, values, times, table.attrs.get(FILE_COLUMNS, columns))
+def as_feedback(
+    data: TableLike, schema: Schema, remembered: Mapping[str, Hashable] | None = None
+) -> Interactions:
+    """None has no rows."""
+    if data is None or (hasattr(data, "empty") and data.empty):
+        return Interactions(NO_IDS, NO_IDS)
+    return as_interactions(data, schema, remembered=remembered)
 
 
-def values_of(table: pd.DataFrame, columns: Mapping[str, Hashable], kind: str) -> Doubles:
-    if kind == "click":
-        return np.zeros(len(table))
-    if kind not in columns:
-        unused = [label for label in table.columns if label not in columns.values()]
-        if kind == "like" and not unused:  # a bare list of pairs
-            return np.ones(len(table))
-        among = f" among {', '.join(map(repr, unused))}" if unused else ""
-        raise ValueError(f"no column of {kind}s was found{among}: call it {kind!r} (or --columns)")
-    column = table[columns[kind]]
-    values = as_numbers(column, kind)
-    if kind == "rating":
-        return values
-    if (odd := ~np.isin(values, (1, 0, -1))).any():
-        at = int(odd.argmax())
-        raise ValueError(
-            f"{row_name(column, at)}: a like is 1 and a dislike 0 or -1, not {values[at]:g}"
-        )
-    return np.maximum(values, 0)
+def values_of(rows: Interactions) -> Doubles:
+    """A like's value is 1, and a dislike's or a click's 0."""
+    return np.zeros(len(rows)) if rows.values is None else rows.values
 
 
 def distinct_pairs(
-    users: Ids, items: Ids, shape: tuple[int, int], times: pd.Series | None = None
+    users: Ids, items: Ids, shape: tuple[int, int], times: Column | None = None
 ) -> tuple[Counts, Ids, np.ndarray]:
     """Sorted compressed rows: offsets, items, and each entry's position in the input.
 

@@ -1,6 +1,5 @@
 """Lists of items, for every rating model."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,11 @@ import scipy.sparse as sp
 from .._compute.contract import Ids, Singles
 from .._core.caching import cached_property
 from .._core.checks import check_choice, check_count
-from .._core.ids import IdColumn, id_columns, id_table
-from .._core.tables import Role, find_columns, stored_cells
-from .inputs import ITEM, USER
+from ..data.ids import IdColumn, id_table
+from ..data.interactions import as_ids, as_pairs
+from ..data.names import ITEM, USER
+from ..data.roles import RATINGS
+from ..data.tables import stored_cells
 from .ranking import Banned, Catalogue, Gate, top_items
 from .rows import with_bias
 from .updating import UpdatableModel
@@ -45,7 +46,9 @@ class RatingModel(UpdatableModel):
         self._require_fitted()
         check_count("k", k)
         check_choice("by", by, ("relevance", "rating"))
-        asked = IdColumn(self.users_.index.ids) if users is None else self._ids(users, USER)
+        asked = (
+            IdColumn(self.users_.index.ids) if users is None else as_ids(users, USER, self.columns_)
+        )
         codes = self.users_.locate(asked)
         banned, choices = self._filters(asked, codes, items, exclude)
         vectors = self.users_.vectors[codes]
@@ -76,7 +79,7 @@ class RatingModel(UpdatableModel):
         self._require_fitted()
         check_count("k", k)
         ids = self.items_.index.ids
-        asked = IdColumn(ids) if items is None else self._ids(items, ITEM)
+        asked = IdColumn(ids) if items is None else as_ids(items, ITEM, self.columns_)
         codes = self.items_.locate(asked)
         if (unseen := codes == len(ids)).any():
             raise ValueError(f"the item {asked.values[unseen].tolist()[0]!r} is not in the model")
@@ -89,14 +92,6 @@ class RatingModel(UpdatableModel):
             score=found.scores.astype(np.float64).clip(-1, 1),
         )
 
-    def _ids(self, given: Any, role: Role) -> IdColumn:
-        """One id, any iterable of them, or a table's column of them."""
-        if isinstance(given, pd.DataFrame):
-            given = given[find_columns(given.columns, [role], None, self.columns_)[role.name]]
-        elif isinstance(given, str | bytes) or not isinstance(given, Iterable):
-            given = [given]
-        return IdColumn.of(given, role.name)
-
     def _filters(
         self, asked: IdColumn, codes: Ids, items: Any, exclude: Any
     ) -> tuple[Banned, Ids | None]:
@@ -108,7 +103,9 @@ class RatingModel(UpdatableModel):
         n_items = len(self.items_)
         choices = None
         if items is not None:
-            choices = np.setdiff1d(self.items_.locate(self._ids(items, ITEM)), np.int32(n_items))
+            choices = np.setdiff1d(
+                self.items_.locate(as_ids(items, ITEM, self.columns_)), np.int32(n_items)
+            )
         known = np.flatnonzero(codes < len(self.users_))
         entries, offsets = history.entries_of(rows[known])
         queries, seen = np.repeat(known, np.diff(offsets)), history.columns[entries]
@@ -132,15 +129,18 @@ class RatingModel(UpdatableModel):
         """A column of items, or the two columns of pairs."""
         if sp.issparse(exclude):
             return [IdColumn.of(codes) for codes in stored_cells(exclude).coords]
-        if isinstance(exclude, dict) or (getattr(exclude, "ndim", 1) == 2 and exclude.shape[1] > 1):
-            return id_columns(exclude, (USER, ITEM), self.columns_)
-        column = self._ids(exclude, ITEM)
-        first = column.values[0] if len(column.values) else None
+        shape: tuple[int, ...] = getattr(exclude, "shape", ())
+        is_two_arrays = type(exclude) is tuple and any(getattr(x, "shape", ()) for x in exclude)
+        if isinstance(exclude, dict) or is_two_arrays or (len(shape) == 2 and shape[1] > 1):
+            return list(as_pairs(exclude, RATINGS, self.columns_))
+        column = as_ids(exclude, ITEM, self.columns_)
         # A tuple is a pair, unless it is itself an item.
-        if isinstance(first, list | np.ndarray) or (
-            isinstance(first, tuple) and not self._has_tuple_items(column)
+        if (
+            len(column.listed)
+            and isinstance(column.listed[0], tuple)
+            and not self._has_tuple_items(column)
         ):
-            return id_columns(column.values.tolist(), (USER, ITEM))
+            return list(as_pairs(column.values.tolist(), RATINGS))
         return column
 
     def _has_tuple_items(self, column: IdColumn) -> bool:

@@ -16,11 +16,11 @@ from .._compute import stage
 from .._compute.contract import Counts, Singles
 from .._compute.grouping import offsets_from
 from .._core.checks import check_memory
-from .._core.tables import find_columns
 from .._dask import shared, task
+from ..data.roles import RATINGS, find_columns
+from ..data.tables import as_table
 from . import blocks
 from .feedback import NO_RATINGS, RatingScale
-from .inputs import ROLES
 from .rows import SparseRows
 
 _BLOCK_RATINGS = 4_000_000
@@ -60,7 +60,7 @@ class RemoteRatings:
     """What the caller knows of a Dask DataFrame of ratings, once `spread` has read it."""
 
     def __init__(self, frame: Any) -> None:
-        self.columns = find_columns(frame.columns, ROLES["rating"])
+        self.columns = find_columns(as_table(make_meta(frame)), RATINGS)
         self.frame = frame[list(self.columns.values())] if "rating" in self.columns else frame
 
     def spread(self) -> tuple[RemoteRows, RemoteRows]:

@@ -10,9 +10,9 @@ import pandas as pd
 from .._compute.contract import Ids, Singles
 from .._compute.grouping import sorted_set
 from .._core.checks import check_array
-from .._core.id_index import IdIndex
-from .._core.ids import IdColumn
 from .._core.saved import Saved
+from ..data.id_index import IdIndex
+from ..data.ids import IdColumn
 from .folding import Change
 from .growth import Room
 from .rows import with_bias

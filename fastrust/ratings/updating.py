@@ -8,11 +8,13 @@ import numpy as np
 from .._compute import serial_blas
 from .._compute.contract import Doubles, Ids
 from .._core.caching import cached_property
+from ..data.interactions import Interactions
+from ..data.roles import RATINGS
 from .base import FactorModel
-from .feedback import Feedback, other_entries
+from .feedback import Feedback, other_feedback
 from .folding import Change
 from .growth import GrowingRows, Room
-from .inputs import Entries, as_entries
+from .inputs import as_feedback, values_of
 from .rows import SparseRows
 
 #: The share of the ratings' variance that folding in takes to be noise.
@@ -29,8 +31,8 @@ class UpdatableModel(FactorModel):
         still counts, except that a new rating of a pair replaces the old one.
         """
         self._require_fitted()
-        tables = [as_entries(ratings, "rating", self.columns_)]
-        tables += other_entries(likes, clicks, self.columns_)
+        tables = [as_feedback(ratings, RATINGS, self.columns_)]
+        tables += other_feedback(likes, clicks, self.columns_)
         draft = object.__new__(type(self))
         with self._room.lock, self._room.undone_on_failure():
             draft.__dict__ = dict(vars(self))
@@ -45,11 +47,11 @@ class UpdatableModel(FactorModel):
         twin.__dict__ = self.__getstate__()
         return twin
 
-    def _absorb(self, tables: list[Entries], room: Room) -> None:
-        self._widen_scale(tables[0].values)
+    def _absorb(self, tables: list[Interactions], room: Room) -> None:
+        self._widen_scale(values_of(tables[0]))
         taste, raters, history = self._taste, self._late_raters, self._growing_history()
-        self.users_, moved, users = self.users_.grown([x.users for x in tables], room, "users")
-        self.items_, met, items = self.items_.grown([x.items for x in tables], room, "items")
+        self.users_, moved, users = self.users_.grown([x.sources for x in tables], room, "users")
+        self.items_, met, items = self.items_.grown([x.targets for x in tables], room, "items")
         feedback = Feedback.of(tables, users, items, (len(moved), len(met)), self.scale_)
         self.n_votes_ = self.n_votes_ + feedback.n_votes()
         batch = feedback.combined(self._vote_weights())

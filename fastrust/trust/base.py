@@ -50,12 +50,12 @@ def require_both_signs(network: Any, what: str = "the graph", otherwise: str = "
         only = "above" if network.signs.max() > 0 else "below"
         raise ValueError(
             f"{what} has one sign only, as every rating is {only} the threshold of "
-            f"{network.threshold:g}: set threshold= (--threshold) between the two{otherwise}"
+            f"{network.threshold:g}: set threshold= between the two{otherwise}"
         )
     unused = ", ".join(map(str, network.ignored_columns))
     raise ValueError(
         f"{what} has no signs: name their column{unused and f' (among {unused})'} "
-        f"with weight= (--columns){otherwise}"
+        f"with weight={otherwise}"
     )
 
 
@@ -64,7 +64,7 @@ def check_sources(sources: Any, needed_by: Model | None = None) -> Sequence[Any]
         raise TypeError("sources must be a list of networks, even if there is only one")
     if needed_by is not None and not sources:
         name = type(needed_by).__name__
-        raise ValueError(f"{name} learns from other networks: pass sources=[...] (--source)")
+        raise ValueError(f"{name} learns from other networks: pass sources=[...]")
     return sources
 
 

@@ -46,7 +46,7 @@ class TrustClassifier(TrustModel):
         check_count("n_samples", self.n_samples)
         graph, rng = as_graph(graph), make_rng(self.random_state)
         if not check_sources(sources):
-            require_both_signs(graph, otherwise=", or pass sources=[...] (--source)")
+            require_both_signs(graph, otherwise=", or pass sources=[...]")
         self.features_ = Standardised(graph)
         self.features_.fit_sample(self.n_samples, rng)
         self.graph_ = self.features_.graph

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._compute.contract import Doubles
 from .._core.caching import cached_property
-from .._pairs.features import Describer, Description, FeatureGroup
+from .._pairs.attributes import AttributeFeatures
+from .._pairs.features import Describer, Description, FeatureGroup, Pairs
+from .._pairs.term_effects import TermEffects
 from .._trees.forest import Columns as Features
+from ..data.encoding import Encoded
 from ..graph import Graph
 from ..graph.adjacency import ABSENT
 from ..graph.features import (
@@ -34,12 +38,24 @@ _CONTACT_EFFECTS = list(
 )
 
 
+class GraphAttributes(NamedTuple):
+    """A model's features of attributes, and the edges' values, encoded once for all folds."""
+
+    features: AttributeFeatures
+    edges: dict[str, Encoded]
+
+
 class Evidence(Describer):
     """Describes pairs from the visible edges. A pair's own sign must not be among them."""
 
     def __init__(
-        self, graph: Graph, visible: NDArray[np.bool_], constants: EvidenceConstants
+        self,
+        graph: Graph,
+        visible: NDArray[np.bool_],
+        constants: EvidenceConstants,
+        attributes: GraphAttributes | None = None,
     ) -> None:
+        self.attributes = attributes
         self.graph, self.constants = graph, constants
         self.view = View(graph, visible)
         self.is_rated = visible & (graph.signs != 0)
@@ -60,6 +76,19 @@ class Evidence(Describer):
             yield FeatureGroup(_GRADES, self._grades)
         if self.graph.times is not None and not np.isnan(self.graph.times).all():
             yield FeatureGroup(TIMING_FEATURES, lambda known: self._timing.describe(*known.ends))
+        if self.attributes:
+            yield from self.attributes.features.feature_groups(
+                self.graph.node_attributes, self._term_effects
+            )
+
+    @cached_property
+    def _term_effects(self) -> TermEffects:
+        assert self.attributes
+        (features, values), (edges, raters, ratees) = self.attributes, self._ratings()
+        pairs = Pairs(raters, ratees, {name: x[edges] for name, x in values.items()})
+        return features.tallied(
+            TermEffects(), self.graph.node_attributes, pairs, self.graph.signs.take(edges) > 0
+        )
 
     @cached_property
     def effects(self) -> Effects:

@@ -1,7 +1,7 @@
 """Why a pair got its score."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from .._compute.contract import Bytes, Doubles, Ids
 from .._core.checks import check_count
-from .._core.ids import id_table
+from .._pairs.attributes import AttributeFeatures
+from ..data.ids import id_table
 from ..graph.adjacency import Rows
 from ..graph.counting import list_shared
 from .glossary import phrase
@@ -37,11 +38,21 @@ class Explanation(NamedTuple):
             table[f"reason_{rank}"] = parts.columns.to_numpy()[columns]
             table[f"effect_{rank}"] = values[np.arange(len(values)), columns]
         listed = self.neighbors["neighbor"].map(str).groupby(self.neighbors["pair"]).agg("; ".join)
-        return table.assign(shared_neighbors=listed.reindex(table.index, fill_value=""))
+        return table.assign(
+            shared_neighbors=listed.astype(object).reindex(table.index, fill_value="")
+        )
 
 
-def contribution_table(baseline: float, parts: Mapping[str, Doubles]) -> pd.DataFrame:
-    table = pd.DataFrame({phrase(name): values for name, values in parts.items()})
+def contribution_table(
+    baseline: float, parts: Mapping[str, Doubles], attributes: AttributeFeatures | None
+) -> pd.DataFrame:
+    """The features of one attribute share a column. That of a useless attribute is zeros."""
+    columns: dict[str, Any] = {}
+    unused = [(name, 0.0) for name in (attributes.phrases() if attributes else ())]
+    for name, values in [*zip(map(phrase, parts), parts.values(), strict=True), *unused]:
+        label = f"{name} (attribute)" if name == BASELINE else name
+        columns[label] = columns.get(label, 0) + values
+    table = pd.DataFrame(columns)
     table.insert(0, BASELINE, baseline)
     return table
 

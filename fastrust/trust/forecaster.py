@@ -8,26 +8,33 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._compute import stage
-from .._compute.contract import Doubles, Ids
+from .._compute.contract import Counts, Doubles, Ids
 from .._core.caching import cached_property
-from .._core.clocks import check_same_clock
 from .._core.model import Seed, all_or_nothing, make_rng
-from .._core.values import as_times
 from .._dask import by_partition
+from .._pairs.attributes import AttributeFeatures, boost_with_attributes
+from .._pairs.features import Description, FeatureGroup, Pairs
 from .._pairs.model import PairModel, chances_from, oriented
-from .._trees.boosting import BoostingParameters, Examples, as_matrix, boost
+from .._pairs.term_effects import TermEffects
+from .._trees.boosting import BoostingParameters, Examples, as_matrix
 from .._trees.forest import Forest
+from ..data.attributes import Attributes, all_gaps, take_rows
+from ..data.columns import Column
+from ..data.node_tables import NodeAttributes
+from ..data.times import as_times, check_same_clock
 from ..graph.events import Events
 from .base import has_both_signs, require_both_signs, signs_from
 from .constants import HistoryConstants
 from .explanation import Explanation, contribution_table, neighbor_table
-from .history import History, time_span
+from .history import HISTORY_FEATURES, History, time_span
 from .portable import sample_edges
 from .ranking import rank_accounts
 
 _BOOSTING = BoostingParameters(n_trees=200, rate=0.05, n_leaves=16, feature_share=0.25)
 _MAX_ROWS = 150_000
 _CHUNK_PAIRS = 2**15
+#: The effects of levels, tags and words are brought up to date this often while learning.
+_TALLY_STEPS = 32
 #: Trees need this many signed events; before that, a forecast is the two accounts' standing.
 _FEWEST_ROWS = 100
 #: How stale a training row's history may be, in spans: about a day of a few years.
@@ -36,11 +43,19 @@ _LAG = 1 / 1500
 _BASE = 2.0
 
 
+class _Trees(NamedTuple):
+    """What was learnt from the events before some time."""
+
+    forest: Forest | None
+    attributes: AttributeFeatures | None = None
+    term_effects: TermEffects = TermEffects()
+
+
 class _Moment(NamedTuple):
     """What is known at some time."""
 
     history: History
-    forest: Forest | None
+    trees: _Trees
     n_events: int
 
 
@@ -60,12 +75,13 @@ class TrustForecaster(PairModel):
     """
 
     job = "trust"
+    uses_attributes = True
 
     def __init__(
         self,
         *,
         directed: bool | None = None,
-        bipartite: bool = False,
+        bipartite: bool | None = None,
         threshold: float | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -76,7 +92,10 @@ class TrustForecaster(PairModel):
 
     @all_or_nothing
     def fit(self, events: Any) -> Self:
-        """Learn from rows of source, target, weight and time, in any order and with repeats."""
+        """Learn from rows of source, target, weight and time, in any order and with repeats.
+
+        Pass `Events` for the attributes of nodes or of edges.
+        """
         if isinstance(events, Events):
             self.events_ = events.head()
         else:
@@ -84,21 +103,23 @@ class TrustForecaster(PairModel):
         require_both_signs(self.events_, "the history")
         self.seed_ = int(make_rng(self.random_state).integers(2**31))
         self.constants_ = HistoryConstants()
-        history, self.forest_, _ = self._learn(self.events_.n_edges)
+        history, trees, _ = self._learn(self.events_.n_edges)
+        self.forest_, self.attributes_, self.term_effects_ = trees
         self.span_, self.learnt_until_ = history.span, float(self.events_.times[-1])
-        self._moments["now"] = _Moment(history, self.forest_, 0)
+        self._moments["now"] = _Moment(history, trees, 0)
         return self
 
-    def update(self, events: Any) -> Self:
+    def update(self, events: Any, node_attributes: NodeAttributes = None) -> Self:
         """Add events, all or none. The trees stay as they are; the history that they read grows.
 
         Events older than the latest are put in their place, at the cost of one pass over it all.
+        They bring any edge attributes, and `node_attributes` adds or replaces those of nodes.
         """
         self._require_fitted()
         with self._lock:
             now = self._moments.get("now")
             self._moments.clear()  # first, so that an interruption leaves nothing stale
-            if self.events_.append(events) and now and now.history.has_room():
+            if self.events_.append(events, node_attributes) and now and now.history.has_room():
                 self._moments["now"] = now
         return self
 
@@ -109,9 +130,10 @@ class TrustForecaster(PairModel):
         Nothing at or after `time` is used: for a time within the fitted history, trees are grown
         afresh from what came before it.
         """
-        ends = self._locate(pairs)
+        located = self._locate_with_attributes(pairs)
         with self._lock:
-            return self._score(*self._moment(time), *ends)
+            moment, at = self._moment(time)
+            return self._score(moment, at, *located)
 
     @by_partition("sign")
     def predict(self, pairs: Any, time: Any = None) -> NDArray[np.int64]:
@@ -125,16 +147,18 @@ class TrustForecaster(PairModel):
 
     def explain(self, pairs: Any, time: Any = None, max_neighbors: int = 10) -> Explanation:
         """What each feature adds to each pair's score, and the neighbours that the pair shares."""
-        ends = self._locate_oriented(pairs)
+        sources, targets, attributes = self._locate_with_attributes(pairs)
+        ends = sources, targets
         with self._lock:
-            (history, forest, _), at = self._moment(time)
-            columns = history.describe(*ends, np.full(len(ends[0]), at))
+            (history, trees, _), at = self._moment(time)
+            forest, located = trees.forest, _pairs(trees, *ends, attributes)
+            columns = self._describe(history, trees, located, np.full(len(sources), at))
             ids = self.events_.ids
             neighbors = neighbor_table(history.rows, history.arc_states, ids, ends, max_neighbors)
         if forest is None:
-            return Explanation(contribution_table(_BASE, _standing(columns)), neighbors)
+            return Explanation(contribution_table(_BASE, _standing(columns), None), neighbors)
         parts = dict(zip(forest.names, forest.contributions(columns).T, strict=True))
-        return Explanation(contribution_table(forest.base, parts), neighbors)
+        return Explanation(contribution_table(forest.base, parts, trees.attributes), neighbors)
 
     def rank_nodes(self, time: Any = None) -> pd.DataFrame:
         """Accounts, most distrusted first: node, risk, and the ratings that each has received.
@@ -154,7 +178,7 @@ class TrustForecaster(PairModel):
             if not log.directed and not log.bipartite:
                 ratees, signs = np.r_[ratees, raters], np.tile(signs, 2)
             return rank_accounts(
-                lambda *ends: self._score(moment, at, *ends),
+                lambda u, v: self._score(moment, at, u, v, all_gaps(log.edge_attributes, len(u))),
                 accounts,
                 log.ids(accounts),
                 recent,
@@ -181,21 +205,38 @@ class TrustForecaster(PairModel):
         history = History(log, time_span(times), self.constants_)
         rows = sample_edges(np.flatnonzero(signs), _MAX_ROWS, rng)
         if len(rows) < _FEWEST_ROWS or not has_both_signs(signs[rows]):
-            return _Moment(history, None, n_events)
+            return _Moment(history, _Trees(None), n_events)
         at = _training_times(times[rows], _LAG * history.span)
         visible = np.maximum.accumulate(np.searchsorted(times, at))
-        chunks = np.array_split(np.arange(len(rows)), len(rows) // _CHUNK_PAIRS + 1)
+        trees = _Trees(None, AttributeFeatures.of(log, n_events))
+        n_chunks = max(len(rows) // _CHUNK_PAIRS + 1, _TALLY_STEPS if trees.attributes else 1)
+        ends = oriented(log, log.sources[rows], log.targets[rows])
+        pairs, trusts = _pairs(trees, *ends, take_rows(log.edge_attributes, rows)), signs[rows] > 0
         parts = []
-        with stage("replaying history", len(chunks)) as advance:
-            for chunk in chunks:
-                ends = oriented(log, log.sources[rows[chunk]], log.targets[rows[chunk]])
-                columns = history.describe(*ends, at[chunk], visible[chunk])
-                parts.append(as_matrix(columns, columns))
+        with stage("replaying history", n_chunks) as advance:
+            for chunk in np.array_split(np.arange(len(rows)), n_chunks):
+                known = self._describe(history, trees, pairs.take(chunk), at[chunk], visible[chunk])
+                parts.append(as_matrix(known, names := list(known.groups)))
+                if features := trees.attributes:
+                    seen = log.node_attributes, known.pairs, trusts[chunk]
+                    trees = trees._replace(term_effects=features.tallied(trees.term_effects, *seen))
                 advance()
-        examples = Examples(
-            list(columns), np.concatenate(parts), signs[rows] > 0, np.ones(len(rows))
-        )
-        return _Moment(history, boost(examples, _BOOSTING, rng), n_events)
+        examples = Examples(names, np.concatenate(parts), trusts, np.ones(len(rows)))
+        forest = boost_with_attributes(examples, ends, _BOOSTING, rng, in_time_order=True)
+        return _Moment(history, trees._replace(forest=forest), n_events)
+
+    def _describe(
+        self,
+        history: History,
+        trees: _Trees,
+        pairs: Pairs,
+        at: Doubles,
+        visible: Counts | None = None,
+    ) -> Description:
+        groups = [FeatureGroup(HISTORY_FEATURES, lambda x: history.describe(*x.ends, at, visible))]
+        if features := trees.attributes:
+            groups += features.feature_groups(self.events_.node_attributes, trees.term_effects)
+        return Description(groups, pairs)
 
     def _moment(self, time: Any) -> tuple[_Moment, float]:
         """What is known just before `time`, and that time as a number."""
@@ -204,7 +245,7 @@ class TrustForecaster(PairModel):
             raise TypeError("time must be one number or date, for all the pairs")
         at = np.nextafter(log.times[-1], np.inf)
         if time is not None:
-            [at] = times = as_times(asked := pd.Series([time]))
+            [at] = times = as_times(asked := Column.of([time]))
             check_same_clock(asked, times, log.times[[0, -1]])
         n_events = int(np.searchsorted(log.times, at))
         if at <= self.learnt_until_:
@@ -217,22 +258,26 @@ class TrustForecaster(PairModel):
             history = (
                 kept.history if kept and is_usable else History(log, self.span_, self.constants_)
             )
-            moment = self._moments["now"] = _Moment(history, self.forest_, n_events)
+            trees = _Trees(self.forest_, self.attributes_, self.term_effects_)
+            moment = self._moments["now"] = _Moment(history, trees, n_events)
         moment.history.advance(n_events)
         return moment, float(at)
 
-    def _score(self, moment: _Moment, at: float, sources: Ids, targets: Ids) -> Doubles:
-        sources, targets = oriented(self.events_, sources, targets)
+    def _score(
+        self, moment: _Moment, at: float, sources: Ids, targets: Ids, attributes: Attributes
+    ) -> Doubles:
+        history, trees, _ = moment
+        pairs = _pairs(trees, *oriented(self.events_, sources, targets), attributes)
         scores = np.empty(len(sources))
         for first in range(0, len(sources), _CHUNK_PAIRS):
             chunk = slice(first, first + _CHUNK_PAIRS)
-            columns = moment.history.describe(
-                sources[chunk], targets[chunk], np.full(len(scores[chunk]), at)
+            known = self._describe(
+                history, trees, pairs.take(chunk), np.full(len(scores[chunk]), at)
             )
-            if moment.forest is None:
-                scores[chunk] = _BASE + sum(_standing(columns).values())
+            if trees.forest is None:
+                scores[chunk] = _BASE + sum(_standing(known).values())
             else:
-                scores[chunk] = moment.forest.score(columns)
+                scores[chunk] = trees.forest.score(known)
         return scores
 
     @cached_property
@@ -244,11 +289,16 @@ class TrustForecaster(PairModel):
         return threading.Lock()
 
 
+def _pairs(trees: _Trees, sources: Ids, targets: Ids, attributes: Attributes) -> Pairs:
+    encoded = trees.attributes.encode_edges(attributes) if trees.attributes else {}
+    return Pairs(sources, targets, encoded)
+
+
 def _training_times(times: Doubles, step: float) -> Doubles:
     """Forecasts are often made in batches, so every other step is described from its start."""
     steps = (times - times[0]) // step
     return np.minimum(times, np.where(steps % 2, times[0] + steps * step, times))
 
 
-def _standing(columns: dict[str, Doubles]) -> dict[str, Doubles]:
+def _standing(columns: Description) -> dict[str, Doubles]:
     return {name: columns[name] for name in ("source_standing_given", "target_standing_received")}

@@ -9,7 +9,7 @@ from ..graph.events import Events
 from ..graph.motifs import SIGNED_TRIADS
 from ..graph.view import SIGN_BY_STATE, Columns
 from .constants import HistoryConstants
-from .evidence import triad_shares
+from .evidence import TRIAD_SHARES, triad_shares
 
 # The layout of csrc/history/replay.hpp.
 _MEMORIES = ("just_now", "lately", "this_season")
@@ -24,6 +24,17 @@ _NAMES = [
     *(f"{end}_{tally}_{way}" for end, way in _SIDES for tally in _TALLIES),
     *(f"{arc}_{field}" for arc in ("previous", "reverse") for field in _ARC),
     *SIGNED_TRIADS.names,
+]
+_SPANS = ("", "_lately", "_this_season")
+HISTORY_FEATURES = [
+    *(name for name in _NAMES if "rating_total" not in name),
+    *(
+        f"{end}_{name}_{way}"
+        for end, way in _SIDES
+        for name in (*(f"trust_share{span}" for span in _SPANS), "mean_rating")
+    ),
+    "expected_trust",
+    *TRIAD_SHARES,
 ]
 #: The age, in spans, of what has never happened.
 _NEVER = 1e6
@@ -78,7 +89,7 @@ class History:
             columns[name] = SIGN_BY_STATE[columns[name].astype(int)]
         prior = 0.5 * self.constants.prior_trust
         for end, way in _SIDES:
-            for span in ("", "_lately", "_this_season"):
+            for span in _SPANS:
                 trust, distrust = (columns[f"{end}_{x}{span}_{way}"] for x in ("trust", "distrust"))
                 columns[f"{end}_trust_share{span}_{way}"] = (trust + prior) / (
                     trust + distrust + 0.5

@@ -15,6 +15,7 @@ from .._core.model import Seed, all_or_nothing, make_rng
 from .._dask import by_partition
 from .._pairs.folds import deal_folds
 from .._pairs.model import chances_from, oriented
+from ..data.attributes import Attributes, all_gaps
 from ..graph import Graph
 from ..graph.graph import as_graph
 from ..graph.view import View
@@ -38,7 +39,8 @@ _AUDIT_FOLDS = 5
 class TrustPredictor(TrustModel):
     """Boosted trees on out-of-fold graph features, with help from other networks if given.
 
-    There is nothing to tune. Scores are the log-odds of trust.
+    There is nothing to tune. Scores are the log-odds of trust. The attributes of a `Graph`'s nodes
+    and edges are features too.
 
     Parameters
     ----------
@@ -52,6 +54,8 @@ class TrustPredictor(TrustModel):
     >>> model.predict_proba([(1, 2), (2, 3)]).shape
     (2, 2)
     """
+
+    uses_attributes = True
 
     def __init__(self, *, prior: float | None = None, random_state: Seed = None) -> None:
         self.prior = prior
@@ -68,11 +72,17 @@ class TrustPredictor(TrustModel):
         if self.prior is not None:
             check_between("prior", self.prior, 0, 1)
         if not check_sources(sources):
-            require_both_signs(graph, otherwise=", or pass sources=[...] (--source)")
+            require_both_signs(graph, otherwise=", or pass sources=[...]")
         source_rng, rng = make_rng(self.random_state).spawn(2)
         with stage("describing the sources"):
             samples = [one for source in sources for one in _samples_of(source, source_rng)]
         return self._learn(graph, samples, rng)
+
+    @by_partition("score")
+    def decision_function(self, pairs: Any = None) -> Doubles:
+        """The log-odds of trust. Pairs bring the columns of any edge attributes."""
+        sources, targets, attributes = self._locate_with_attributes(pairs)
+        return self._log_odds(sources, targets, attributes) if len(sources) else np.empty(0)
 
     @by_partition("distrust", "trust")
     def predict_proba(self, pairs: Any = None) -> Doubles:
@@ -84,16 +94,18 @@ class TrustPredictor(TrustModel):
 
         In an undirected graph the source is whichever end comes first in `graph_.nodes`.
         """
-        ends = self._locate_oriented(pairs)
+        sources, targets, attributes = self._locate_with_attributes(pairs)
+        ends = sources, targets
         baseline, parts = 0.0, {}  # type: ignore[var-annotated]
         for weight, part in self.parts_:
-            base, by_name = part.contributions(*ends)
+            base, by_name = part.contributions(*ends, attributes)
             baseline += weight * base
             for name, values in by_name.items():
                 parts[name] = parts.get(name, 0) + weight * values
         rows, ids = self.graph_.adjacency.rows, self.graph_.index.ids
         neighbors = neighbor_table(rows, self._view.arc_states, ids, ends, max_neighbors)
-        return Explanation(contribution_table(baseline, parts), neighbors)
+        own = (part.attributes for _, part in self.parts_ if isinstance(part, SignedTrees))
+        return Explanation(contribution_table(baseline, parts, next(own, None)), neighbors)
 
     def audit(self) -> pd.DataFrame:
         """The signed edges, most surprising first: source, target, weight and surprise.
@@ -113,10 +125,13 @@ class TrustPredictor(TrustModel):
                 hidden = folds == fold
                 blind = TrustPredictor(prior=self.prior)
                 blind._learn(graph.edge_subgraph(~hidden), samples, rng.spawn(1)[0])
-                scores = blind._score(graph.sources[hidden], graph.targets[hidden])
+                test = graph.edge_subgraph(hidden)
+                scores = blind._log_odds(test.sources, test.targets, test.edge_attributes)
                 surprise[hidden] = expit(-scores * graph.signs[hidden])
                 advance()
-        table = graph.to_frame().drop(columns="time").assign(surprise=surprise)[graph.signs != 0]
+        table = graph.to_frame()[["source", "target", "weight"]].assign(surprise=surprise)[
+            graph.signs != 0
+        ]
         return table.sort_values("surprise", ascending=False, kind="stable", ignore_index=True)
 
     def rank_nodes(self) -> pd.DataFrame:
@@ -150,8 +165,12 @@ class TrustPredictor(TrustModel):
         return self
 
     def _score(self, sources: Ids, targets: Ids) -> Doubles:
+        """Of ratings that have not been made, and so have no attributes."""
+        return self._log_odds(sources, targets, all_gaps(self.graph_.edge_attributes, len(sources)))
+
+    def _log_odds(self, sources: Ids, targets: Ids, attributes: Attributes) -> Doubles:
         ends = oriented(self.graph_, sources, targets)
-        return np.sum([weight * part.score(*ends) for weight, part in self.parts_], 0)
+        return np.sum([weight * part.score(*ends, attributes) for weight, part in self.parts_], 0)
 
     def _source_samples(self) -> list[SourceSample]:
         return [x for _, part in self.parts_ if isinstance(part, Transfer) for x in part.samples]

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from .._compute import stage
 from .._compute.contract import Doubles, Ids
-from .._core.ids import id_table
+from ..data.ids import id_table
 from ..graph.measures import ratio
 
 _PANEL = 12

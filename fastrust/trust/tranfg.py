@@ -102,7 +102,7 @@ class TranFG(TrustModel):
             check_count(name, getattr(self, name))
         self.graph_ = graph = as_graph(graph)
         if not check_sources(sources):
-            require_both_signs(graph, otherwise=", or pass sources=[...] (--source)")
+            require_both_signs(graph, otherwise=", or pass sources=[...]")
         rng = make_rng(self.random_state)
         self.features_ = Standardised(graph)
         self.features_.fit_sample(self.n_samples, rng)

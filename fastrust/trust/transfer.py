@@ -12,6 +12,7 @@ from scipy.special import expit, log_expit
 from .._compute.contract import Doubles, Ids, Singles
 from .._core.saved import Saved
 from .._trees.boosting import BoostingParameters, Examples, grow
+from ..data.attributes import Attributes
 from ..graph import Graph
 from .portable import COMMON, Standardised, sample_edges, signed_sample
 
@@ -37,7 +38,10 @@ class SourceSample(Saved):
 
 
 class Transfer(Saved):
-    """Trees on the pooled sources, their log-odds rescaled to the target."""
+    """Trees on the pooled sources, their log-odds rescaled to the target.
+
+    It reads no attributes, as other networks do not share them.
+    """
 
     def __init__(
         self,
@@ -69,10 +73,12 @@ class Transfer(Saved):
     def graph(self) -> Graph:
         return self.scale.graph
 
-    def score(self, sources: Ids, targets: Ids) -> Doubles:
+    def score(self, sources: Ids, targets: Ids, attributes: Attributes) -> Doubles:
         return self.offset + self.slope * self.scale.apply(self._log_odds, sources, targets)
 
-    def contributions(self, sources: Ids, targets: Ids) -> tuple[float, dict[str, Doubles]]:
+    def contributions(
+        self, sources: Ids, targets: Ids, attributes: Attributes
+    ) -> tuple[float, dict[str, Doubles]]:
         """The score before any feature, and what each adds."""
         parts = self.scale.apply(
             lambda x: self.forest.contributions(self._by_name(x)), sources, targets

@@ -90,7 +90,7 @@ def test_a_stream_keeps_the_spelling_of_its_row_ids(cli, tmp_path):
     ],
 )
 def test_every_option_of_a_reader_is_a_flag(cli, reader, commands):
-    from_model = {"remembered", "features", "labelled", "classes"}
+    from_model = {"remembered", "features", "labelled", "classes", "edge_attributes"}
     names = inspect.signature(getattr(fr, reader)).parameters.keys() - {"path", "options"}
     columns = dict.fromkeys(["source", "target", "weight", "time"], "columns")
     flags = {f"--{columns.get(x, x).replace('_', '-')}" for x in names - from_model}

@@ -52,7 +52,7 @@ def test_fit_predict_update_recommend(cli, tmp_path):
     assert "unseen users" in cli("recommend", "model", *filters)[2]
     assert "new users       1" in cli("update", "model", "new.csv", "-o", "newer")[1]
     status, output, errors = cli("recommend", "newer", *filters)
-    assert (status, errors) == (0, "")
+    assert status == 0 and "unseen" not in errors
     assert set(pd.read_csv(io.StringIO(output))["item"]) == {4, 5}
 
     (tmp_path / "met.csv").write_text("user,item\nnew,4\n")

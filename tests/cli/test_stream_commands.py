@@ -68,8 +68,8 @@ def test_evaluate_reports_what_the_library_gives(cli, tmp_path):
     ],
 )
 def test_fit_update_predict(cli, model, train, new):
-    assert cli("stream", "fit", *train.split(), "--model", model, "-o", "first")[::2] == (0, "")
-    assert cli("update", "first", train.split()[0], "-o", "second")[::2] == (0, "")
+    assert cli("stream", "fit", *train.split(), "--model", model, "-o", "first")[0] == 0
+    assert cli("update", "first", train.split()[0], "-o", "second")[0] == 0
     assert fr.load("second").class_counts_.sum() == 600
     status, out, err = cli("predict", "second", new)
     assert status == 0, err

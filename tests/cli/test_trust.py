@@ -40,7 +40,7 @@ def test_fit_then_predict(cli, name):
 def test_evaluate_reports_both_splits(cli, tmp_path):
     status, output, errors = cli("trust", "evaluate", "edges.csv", "--json", "--plot", "c.png")
     report = json.loads(output)
-    assert (status, errors, report["data"]["edges"]) == (0, "", 1200)
+    assert (status, errors.count("\n"), report["data"]["edges"]) == (0, 1, 1200)
     expected = fr.evaluation.compare(fr.TrustPredictor(), EDGES, [0]).auc
     assert {name: x["auc"] for name, x in report["metrics"].items()} == pytest.approx(
         expected.to_dict()

@@ -16,7 +16,9 @@ WRITERS = {
 
 
 def rows(table):
-    return sorted(table.dropna(axis=1).itertuples(index=False, name=None))
+    return sorted(
+        table.select_dtypes(exclude="category").dropna(axis=1).itertuples(index=False, name=None)
+    )
 
 
 def written(folder, name, text):

@@ -13,7 +13,7 @@ MATRIX = "%%MatrixMarket matrix coordinate real general\n"
 BEYOND = {
     "line.csv": (lambda: "a" * 18 * 2**20, "longer than 16 MiB"),
     "wide.csv": (lambda: "1," * 100_001, "100,000 columns"),
-    "ragged.csv": (lambda: "1," * 99 + "1\n" + ("1," * 99 + "1\n") * 300 + "\n" * 10**6, "fewer"),
+    "ragged.csv": (lambda: "1," * 99 + "1\n" + ("1," * 99 + "1\n") * 300 + "1\n" * 10**6, "fewer"),
     "blank.csv": (lambda: "\n" * 10**6, "first 100,000 lines"),
     "rows.mtx": (lambda: MATRIX + "2000000000 2000000000 1\n1 2 1\n", "2,000,000,000 nodes"),
     "entries.mtx": (lambda: MATRIX + "9 9 2000000000\n1 2 1\n", "2,000,000,000 entries"),
@@ -21,7 +21,7 @@ BEYOND = {
     "lopsided.mtx": (lambda: MATRIX.replace("general", "symmetric") + "2 3 1\n1 3 1\n", "square"),
     "comma.net": (lambda: "*Vertices 2\n*Arcs\n1 2 -1,5\n", "-1,5"),
     "deep.gml": (lambda: "graph [ " + "a [ " * 5000, "cannot be read"),
-    "edges.jsonl": (lambda: '{"source": "a", "target": "b"}\n', "not read"),
+    "edges.json": (lambda: '[{"source": "a", "target": "b"}]', "JSON files are not read"),
 }
 
 

@@ -3,10 +3,14 @@ import pandas as pd
 import pytest
 
 import fastrust as fr
+from fastrust.io.interactions import read_list
 from fastrust.io.output import write_table
-from fastrust.io.table import read_ids
 
 pytestmark = pytest.mark.one_backend
+
+
+def read_ids(*arguments, **options):
+    return read_list(*arguments, **options).values
 
 
 def edges(name, cells, sep="\t"):
@@ -42,7 +46,7 @@ def test_numbers_that_fit_no_one_format(file, cells):
 @pytest.mark.parametrize(("cell", "mark", "other"), [("1,200", ",", "."), ("1.200", ".", ",")])
 def test_a_mark_before_three_digits_needs_the_option(file, cell, mark, other):
     path = file(edges("weight", ["7"] * 400 + [cell], ";"))
-    with pytest.raises(ValueError, match=r"line 402.*--decimal"):
+    with pytest.raises(ValueError, match=r"line 402.*decimal="):
         fr.read_edges(path)
     assert fr.read_edges(path, decimal=mark).weight.iloc[-1] == 1.2
     assert fr.read_edges(path, decimal=other).weight.iloc[-1] == 1200
@@ -83,7 +87,7 @@ def test_numbers_that_stay_numbers(file, name, cells, unit):
     ("name", "cells"), [("timestamp", [43832]), ("time", [43832.5]), ("date", [20200231])]
 )
 def test_numbers_that_may_be_dates_need_the_option(file, name, cells):
-    with pytest.raises(ValueError, match=r"line 2.*--time-unit"):
+    with pytest.raises(ValueError, match=r"line 2.*time_unit="):
         fr.read_edges(file(edges(name, cells)))
 
 
@@ -116,7 +120,7 @@ def test_a_list_of_ids(file, top):
 
 def test_a_comma_does_not_cut_an_id_in_a_list(file):
     path = file("Up\nI, Robot\nHeat\n")
-    with pytest.raises(ValueError, match=r"line 2.*--sep"):
+    with pytest.raises(ValueError, match=r"line 2.*sep="):
         read_ids(path, "item")
     assert read_ids(path, "item", sep="\t").tolist() == ["Up", "I, Robot", "Heat"]
 
@@ -135,7 +139,7 @@ def test_a_matrix_entry_is_never_cut_short(file, field, cell):
 
 def test_columns_of_a_stream_that_are_no_features(file):
     path = file("order_id,x,city,kind,Notes\nA1,1,Rome,ok,\nA2,2,Oslo,bad,seen\n")
-    with pytest.raises(ValueError, match=r"line 2.*'city'.*--ignore"):
+    with pytest.raises(ValueError, match=r"line 2.*'city'.*ignore="):
         fr.read_stream(path)
     rows = fr.read_stream(path, ignore=["city"])
     assert (rows.X.to_dict("list"), rows.y.tolist()) == ({"x": [1, 2]}, ["ok", "bad"])

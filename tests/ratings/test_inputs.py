@@ -92,7 +92,10 @@ def test_names_seen_in_fit_win_over_position(als, split):
         ({"ratings": [(1, 1, 3), (2, 2, 1e300)]}, "too large|row 1: .* far outside"),
         ({"ratings": pd.DataFrame({"user": [1], "item": [1], "price": [9]})}, "among 'price'"),
         ({"ratings": np.ones((6, 6))}, "scipy.sparse"),
-        ({"ratings": [(1, 1, 3)], "likes": [(1, 2, 1), (1, 3, 4)]}, "row 1: a like is 1"),
+        (
+            {"ratings": [(1, 1, 3)], "likes": [(1, 2, 1), (1, 3, 4)]},
+            "row 1: the like '4' is neither 1",
+        ),
     ],
 )
 def test_bad_input_is_named_and_changes_nothing(als, split, call, data, message):

@@ -114,10 +114,10 @@ def test_updates_in_any_batches_or_order_agree(tmp_path):
 def test_an_update_and_a_forecast_do_not_replay_the_history():
     model = forecaster(EVENTS[:2000]).update(EVENTS[2000:2001])
     model.predict(PAIRS)
-    history, times = model._moments["now"].history, model.events_.buffers["times"]
+    history, times = model._moments["now"].history, model.events_.times.base
     model.update([(1, 9999, -1, 2e9)]).predict(PAIRS)
     assert model._moments["now"].history is history and history.used[0] == 2002
-    assert model.events_.buffers["times"] is times
+    assert model.events_.times.base is times
 
 
 @pytest.mark.one_backend
@@ -141,7 +141,7 @@ def test_the_threshold_is_kept_for_updates():
     [
         ([(901, 902, 1, 2e9), (1, 2, 1, None)], "row 1: the time is missing"),
         ([(901, 902, 1, 2e9), (1, None, 1, 2e9)], "row 1: the target is blank"),
-        ([(901, 902, 1)], "no column for the time"),
+        ([(901, 902, 1)], "no column of times"),
     ],
 )
 def test_a_bad_update_is_refused_whole(rows, message):

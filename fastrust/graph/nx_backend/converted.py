@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from ..._compute.contract import Bytes, Counts, Doubles, Ids
 from ..._compute.grouping import run_positions
 from ..._core.caching import cached_property
-from ..._core.id_index import IdIndex
-from ..._core.ids import IdColumn
+from ...data.id_index import IdIndex
+from ...data.ids import IdColumn
 from ..adjacency import Adjacency
 from ..walks import inverse, inverse_log
 

@@ -1,32 +1,43 @@
 """Users' ids become dense integers here, once."""
 
+import unicodedata
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
 from itertools import count, islice, repeat
 from typing import Any, Self
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .caching import cached_property
-from .checks import check_array
-from .ids import PLAIN_INTEGER, IdColumn, narrowed
-from .saved import Saved
+from .._core.caching import cached_property
+from .._core.checks import check_array
+from .._core.saved import Saved
+from .columns import IdMatch, factorize
+from .ids import PLAIN_INTEGER, IdColumn, narrowed, spelling, spellings
 
 UNSEEN = -1
+#: The ways from an id's spelling to each type that text files lack.
+_FROM_TEXT: dict[type | None, list[Callable[[str], Hashable]]] = {
+    UUID: [UUID],
+    Decimal: [Decimal],
+    bytes: [str.encode, bytes.fromhex],
+    date: [date.fromisoformat],
+    datetime: [datetime.fromisoformat],
+    pd.Timestamp: [lambda text: pd.Timestamp(datetime.fromisoformat(text))],
+}
 
 
-def _factorize(ids: NDArray[Any]) -> tuple[NDArray[np.integer], NDArray[Any]]:
-    """As `pandas.factorize`. Small integers index a table, which is quicker than hashing them."""
-    is_long = ids.dtype == np.int64 and 10_000 < len(ids) < 2**31
-    if not is_long or (size := int(ids.view(np.uint64).max()) + 1) > len(ids):
-        # Ids repeat so often that a hash table sized by the rows would be the peak of a fit.
-        return pd.factorize(ids, size_hint=1024)
-    table = np.full(size, len(ids), np.int32)
-    np.minimum.at(table, ids, np.arange(len(ids), dtype=np.int32))
-    distinct = ids[np.sort(table[table < len(ids)])]
-    table[distinct] = np.arange(len(distinct))
-    return table.take(ids), distinct
+def _type_of(ids: NDArray[Any]) -> type | None:
+    """The type that all the ids have, if there is one."""
+    kind = pd.api.types.infer_dtype(ids)
+    if kind in ("integer", "string"):
+        return int if kind == "integer" else str
+    types = set(map(type, ids))
+    return types.pop() if len(types) == 1 else None
 
 
 def _look_up(codes: Mapping[Hashable, int], values: NDArray[Any]) -> NDArray[np.int32]:
@@ -51,12 +62,15 @@ class IdIndex(Saved):
     def factorize(cls, *columns: IdColumn) -> tuple[Self, list[NDArray[np.int32]]]:
         """One index over all the columns, and each column's codes."""
         parts = [column.listed for column in columns]
-        codes, distinct = _factorize(np.concatenate(parts) if len(parts) > 1 else parts[0])
+        by_spelling = len(parts) > 1 and any(x.match is IdMatch.BY_SPELLING for x in columns)
+        if by_spelling and {_type_of(part) for part in parts if len(part)} > {str}:
+            parts = list(map(spellings, parts))
+        distinct, codes = factorize(np.concatenate(parts) if len(parts) > 1 else parts[0])
         if len(distinct) >= 2**31 - 1:
             raise ValueError("there are more than 2,147,483,646 distinct ids")
         cuts = np.cumsum([len(part) for part in parts[:-1]], dtype=np.int64)
         by_column = zip(columns, np.split(codes, cuts), strict=True)
-        return cls(distinct), [column.by_row(part.astype(np.int32)) for column, part in by_column]
+        return cls(distinct), [column.by_row(part) for column, part in by_column]
 
     def locate(self, column: IdColumn, unseen: int = UNSEEN) -> NDArray[np.int32]:
         """Each id's code, or `unseen`. An id of another type than ours raises."""
@@ -90,14 +104,14 @@ class IdIndex(Saved):
         if not len(added):
             return self, codes
         first, late = self._parts or (self, {})
-        is_alike = added.dtype == self.ids.dtype and pd.api.types.infer_dtype(added) == self._kind
+        is_alike = added.dtype == self.ids.dtype and _type_of(added) is self._type
         if not is_alike or 8 * (len(late) + len(added)) > len(first):
             return type(self)(np.concatenate([self.ids, added])), codes
         if len(first) + len(late) > len(self):  # another index has grown from this one
             late = dict(islice(late.items(), len(self) - len(first)))
         late.update(zip(added.tolist(), count(len(self))))
         index = type(self)(append(self.ids, added))
-        index._parts, index._kind = (first, late), self._kind
+        index._parts, index._type = (first, late), self._type
         return index, codes
 
     def to_pandas(self, name: str | None = None) -> pd.Index:
@@ -126,27 +140,50 @@ class IdIndex(Saved):
         values = column.listed
         if not len(values) or not len(self) or values.dtype == self.ids.dtype == np.int64:
             return values
-        kind = pd.api.types.infer_dtype(values)
-        if kind == self._kind and (kind == "string" or not column.from_file):
+        ours, theirs = self._type, _type_of(values)
+        by_spelling = column.match is IdMatch.BY_SPELLING
+        may_differ_in_accents = by_spelling and theirs is str and not "".join(values).isascii()
+        if ours and ours is theirs and not may_differ_in_accents:
             return values
-        codes, distinct = pd.factorize(values)
-        if column.from_file:
-            spelled = np.fromiter(map(self._as_ours, distinct.tolist()), object, len(distinct))
-            return narrowed(spelled)[codes]
-        foreign = {"integer": str, "string": (int, np.integer)}.get(self._kind, ())
-        for value in distinct.tolist():
-            if isinstance(value, foreign):  # type: ignore[arg-type]
-                raise TypeError(
-                    f"the id {value!r} has type {type(value).__name__}, but the known ids are "
-                    f"{self._kind}s, such as {self.ids[:1].tolist()[0]!r}: convert them to match"
-                )
-        return values
+        if column.match is IdMatch.NUMBER_AS_TEXT and (theirs, ours) == (int, str):
+            by_spelling = not self._are_padded_numbers
+        distinct, places = factorize(values)
+        as_ours = self._by_spelling if by_spelling else self._by_type
+        return narrowed(np.fromiter(map(as_ours, distinct.tolist()), object, len(distinct)))[places]
 
-    def _as_ours(self, value: Hashable) -> Hashable:
-        text = str(value)
-        if self._kind == "string" or (self._kind != "integer" and text in self._codes):
-            return text
-        return int(text) if PLAIN_INTEGER.fullmatch(text) else value
+    def _by_spelling(self, value: Hashable) -> Hashable:
+        """Our id that is spelt as `value` is, or else `value` in our type if it has that form."""
+        text, ours = spelling(value), self._type
+        forms: list[Hashable] = [text] if ours is str or (not ours and text in self._codes) else []
+        if ours is str and not text.isascii():
+            forms += [unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)]
+        elif ours in (int, None) and PLAIN_INTEGER.fullmatch(text):
+            forms.append(int(text))
+        for parse in _FROM_TEXT.get(ours, ()):
+            with suppress(ValueError, ArithmeticError):
+                forms.append(parse(text))
+        if len(forms) > 1:
+            codes = self._locate(np.fromiter(forms, object, len(forms)))
+            return forms[int(np.argmax(codes != UNSEEN))]
+        return forms[0] if forms else value
+
+    def _by_type(self, value: Hashable) -> Hashable:
+        """An id of another type than ours is no newcomer, but a mistake."""
+        ours = self._type
+        if ours in (date, datetime, pd.Timestamp) and isinstance(value, date | np.datetime64):
+            return value if type(value) is ours else self._by_spelling(pd.Timestamp(value))
+        if ours is str:
+            is_foreign = isinstance(value, int | np.integer | UUID | Decimal | bytes | date)
+        else:
+            is_foreign = isinstance(value, str) and (
+                ours is int or (ours in _FROM_TEXT and type(self._by_spelling(value)) is ours)
+            )
+        if is_foreign:
+            raise TypeError(
+                f"the id {value!r} has type {type(value).__name__}, unlike the known ids, such as "
+                f"{self.ids[:1].tolist()[0]!r}: convert it to match"
+            )
+        return value
 
     @cached_property
     def _parts(self) -> "tuple[IdIndex, dict[Hashable, int]] | None":
@@ -154,8 +191,15 @@ class IdIndex(Saved):
         return None
 
     @cached_property
-    def _kind(self) -> str:
-        return pd.api.types.infer_dtype(self.ids)
+    def _type(self) -> type | None:
+        return _type_of(self.ids)
+
+    @cached_property
+    def _are_padded_numbers(self) -> bool:
+        """Whether the ids are like 007 and 123, so that a table's 7 has lost its zeros."""
+        ids = self.ids[:1000].tolist()
+        is_padded = any(len(text) > 1 and text[0] == "0" for text in ids)
+        return is_padded and all(text.isdecimal() and len(text) == len(ids[0]) for text in ids)
 
     @cached_property
     def _dense_codes(self) -> NDArray[np.int32] | None:

@@ -1,24 +1,31 @@
 """A user's matrix of features, as every model on matrices reads it."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 from sklearn.utils.validation import validate_data
 
-from .checks import check_memory
+from .._core.checks import check_memory
+from .tables import is_frame
 
 
 def in_fitted_order(model: Any, X: Any) -> Any:
-    """A DataFrame's columns match those that `model` was fitted on by name, not by position."""
+    """A table's columns match those that `model` was fitted on by name, not by position."""
     return in_order(list(getattr(model, "feature_names_in_", ())), X)
 
 
 def in_order(names: list[Any], X: Any) -> Any:
-    """X, its columns put in this order if it is a DataFrame of just these."""
-    if isinstance(X, pd.DataFrame) and list(X.columns) != names and set(X.columns) == set(names):
-        return X[names]
+    """X, its columns put in this order if it is a table of just these."""
+    if (own := column_names(X)) != names and set(own) == set(names) and own:
+        return X.select(names) if hasattr(X, "select") and not hasattr(X, "loc") else X[names]
     return X
+
+
+def column_names(X: Any) -> list[Hashable]:
+    """Those of a table of any library. A matrix has none."""
+    return list(X.column_names if isinstance(X, pa.Table) else X.columns) if is_frame(X) else []
 
 
 def later_rows(model: Any, X: Any, **checks: Any) -> Any:
