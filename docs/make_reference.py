@@ -26,7 +26,7 @@ SECTIONS = {
     "Back ends": "_compute",
 }
 #: Public to the rest of the package, but in terms of node numbers instead of users' ids.
-INNER = {"adjacency", "edge_list", "ids", "locate", "sources", "targets"}
+INNER = {"adjacency", "ids", "locate", "sources", "targets"}
 
 
 def public_names():

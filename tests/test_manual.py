@@ -35,7 +35,10 @@ def files(tmp_path_factory):
         pd.DataFrame(rows).add_prefix("x").assign(label=labels)
         for rows, labels in [(X, y), *sources]
     )
+    trades, accounts = fr.datasets.make_marketplace(100, 1500, random_state=0)
     tables = {
+        "trades": trades,
+        "accounts": accounts,
         "edges": edges,
         "known": known,
         "new": edges[["source", "target"]],

@@ -12,6 +12,7 @@ from .threads import (
     blocks_by_cost,
     even_blocks,
     run_blocks,
+    run_together,
     sum_blocks,
 )
 
@@ -32,6 +33,7 @@ __all__ = [
     "n_threads",
     "report_progress",
     "run_blocks",
+    "run_together",
     "serial_blas",
     "stage",
     "sum_blocks",

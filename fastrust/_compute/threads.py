@@ -8,6 +8,7 @@ and a job of one block runs inline.
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from contextvars import copy_context
 from functools import partial
 from itertools import count
@@ -90,6 +91,20 @@ def sum_blocks(work: Callable[..., Any], bounds: Sequence[int], *args: Any) -> A
 
     _drive(work, bounds, args, add)
     return total
+
+
+def run_together(*calls: Callable[[], Any]) -> list[Any]:
+    """The results of a few calls that release the GIL. The first to fail, in order, raises."""
+    outcomes: list[Future[Any]] = [Future() for _ in calls]
+
+    def work(at: int, stop: int) -> None:
+        try:
+            outcomes[at].set_result(calls[at]())
+        except Exception as error:
+            outcomes[at].set_exception(error)
+
+    run_blocks(work, range(len(calls) + 1))
+    return [outcome.result() for outcome in outcomes]
 
 
 def as_worker_task(work: Callable[..., Any]) -> Callable[..., Any]:

@@ -42,7 +42,7 @@ def typed_seconds(moments: pa.ChunkedArray) -> Doubles:
     if pa.types.is_date(moments.type):
         moments = moments.cast(pa.timestamp("ms"))
     ticks, per_second = moments.cast(pa.int64()), _PER_SECOND[moments.type.unit]
-    seconds = ticks.fill_null(0).to_numpy()
+    seconds = (ticks.fill_null(0) if ticks.null_count else ticks).to_numpy()
     if per_second > 1:
         whole = seconds // per_second
         seconds = whole + (seconds - whole * per_second) / per_second

@@ -62,6 +62,9 @@ class IdIndex(Saved):
     def factorize(cls, *columns: IdColumn) -> tuple[Self, list[NDArray[np.int32]]]:
         """One index over all the columns, and each column's codes."""
         parts = [column.listed for column in columns]
+        numbered = [x.places for x in columns if x.places is not None and x.listed is parts[0]]
+        if len(numbered) == len(columns):
+            return cls(parts[0]), numbered
         by_spelling = len(parts) > 1 and any(x.match is IdMatch.BY_SPELLING for x in columns)
         if by_spelling and {_type_of(part) for part in parts if len(part)} > {str}:
             parts = list(map(spellings, parts))

@@ -28,7 +28,8 @@ class FileText(str):
 class IdColumn(NamedTuple):
     """One column of ids: int64 where all are such, else objects."""
 
-    #: Each row's id or, given `places`, the ids in the order in which they were first met.
+    #: Each row's id or, given `places`, the distinct ids in the order in which they were first met.
+    #: The two ends of a file's edges share one such array.
     listed: NDArray[Any]
     places: Ids | None = None
     match: IdMatch = IdMatch.BY_TYPE
@@ -53,10 +54,10 @@ class IdColumn(NamedTuple):
         listed, places = column.distinct()
         if (blank := pd.isna(listed)).any() or (blank := listed == "").any():
             column.require(blank[places], what, "blank")
-        if FileText in (kinds := set(map(type, listed))):
-            listed, match = spellings(listed), IdMatch.BY_SPELLING
-        elif match is IdMatch.BY_SPELLING and kinds == {int, str}:
-            listed = spellings(listed)
+        kinds = set(map(type, listed))
+        if FileText in kinds or (match is IdMatch.BY_SPELLING and kinds == {int, str}):
+            listed, merged = factorize(spellings(listed))
+            places, match = merged[places], IdMatch.BY_SPELLING
         elif kinds == {float}:
             listed = listed.astype(np.float64)
         return cls(narrowed(listed), places, match)

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from typing import Any
@@ -12,6 +12,7 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from .._compute import run_together
 from .._compute.contract import Doubles
 from .._core.caching import cached_property
 from .attributes import (
@@ -22,7 +23,7 @@ from .attributes import (
     labels_for,
     take_rows,
 )
-from .columns import Column, matching
+from .columns import Column, Origin, matching
 from .ids import IdColumn, id_table
 from .names import ColumnChoice, Role, choose_column, is_record_key, named, plain_name
 from .networks import Network, from_matrix, from_networkx
@@ -38,6 +39,8 @@ AttributeChoice = Iterable[Hashable] | Hashable | None
 #: The column in which a table says whether it is directed, undirected or bipartite.
 GRAPH_TYPE = "graph_type"
 _GRAPH_TYPES = {"directed": "directed", "undirected": "undirected|mutual", "bipartite": "bipartite"}
+#: From so many rows of text on, the ids are read beside the other columns.
+_LONG = 50_000
 _LINK_LABEL = re.compile(r"label|class|y|(?:is|has)?(?:link|linked|edge|positive)|exists")
 
 
@@ -118,12 +121,20 @@ def as_interactions(
     bipartite = bipartite is not False
     if attributes is True:
         reserved, ignored = ignored, []
-    sources, targets = _ends(table, {end: columns[end] for end in schema.ends}, bipartite)
+    steps: tuple[Callable[[], Any], ...] = (
+        lambda: _ends(table, {end: columns[end] for end in schema.ends}, bipartite),
+        lambda: _values(table, columns, schema, reserved, ignored),
+        lambda: _time_column(table, columns),
+    )
+    is_long_text = table.origin.is_text and len(table) > _LONG
+    (sources, targets), values, time_column = (
+        run_together(*steps) if is_long_text else [step() for step in steps]
+    )
     found = Interactions(
         sources,
         targets,
-        _values(table, columns, schema, reserved, ignored),
-        table[columns["time"]] if "time" in columns else None,
+        values,
+        time_column,
         attributes_like(known, table, "the rows") if known else attributes_of(table, reserved),
         directed,
         bipartite,
@@ -237,6 +248,14 @@ def _values(
     raise ValueError(
         f"no column of {what}s was found{among}: call it {what!r}, or choose with {what}="
     )
+
+
+def _time_column(table: Table, columns: Found) -> Column | None:
+    """A file's times are parsed at once, so that an error can name the file."""
+    column = table[columns["time"]] if "time" in columns else None
+    if column is None or not table.origin.is_file:
+        return column
+    return Column(as_times(column, allow_empty=True), origin=Origin(name_row=table.origin.name_row))
 
 
 def _checked_values(column: Column, what: str) -> Doubles:

@@ -2,17 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._compute import run_blocks
-from .columns import Column, IdMatch, matching
+from .._compute.contract import Ids
+from .columns import Column, IdMatch, as_mask, factorize, matching
 from .ids import PLAIN_INTEGER, IdColumn, narrowed
 
 #: How text begins that a spreadsheet would run. Our own CSV puts an apostrophe before it.
@@ -20,9 +18,6 @@ FORMULA = re.compile(r"(?!-\d+$)\s*[=+\-@]|[\t\r]")
 _WHOLE_FLOAT = r"(0|-?[1-9]\d{0,14})\.0+"
 _GROUPED = r"0|-?[1-9]\d{0,2}(?:[,\x{a0}\x{202f}]\d{3}){0,9}"
 _EXPONENT = r"-?\d(?:[.,]\d{1,30})?e\+\d\d"
-_LONG = 50_000
-
-Result = TypeVar("Result")
 
 
 def read_ids(columns: dict[str, Column], only_plain: bool = False) -> list[IdColumn]:
@@ -34,28 +29,28 @@ def read_ids(columns: dict[str, Column], only_plain: bool = False) -> list[IdCol
         return [IdColumn.of(column, role) for role, column in columns.items()]
     parts = list(columns.values())
     if all(_plain_integers(part.head(100)) is not None for part in parts):
-        plain = [x for x in _each(_plain_integers, parts) if x is not None]
+        plain = [ids for ids in map(_plain_integers, parts) if ids is not None]
         if len(plain) == len(parts):
             return [IdColumn(ids, None, IdMatch.BY_SPELLING) for ids in plain]
-    texts, places = map(list, zip(*_each(Column.spellings, parts), strict=True))
-    for at, (role, column) in enumerate(columns.items()):
-        if pc.any(is_blank := pc.equal(texts[at], "")).as_py():
-            column.require(np.asarray(is_blank)[places[at]], role, "blank")
-        if _all_match(texts[at : at + 1], _WHOLE_FLOAT):  # the column has passed through floats
-            texts[at] = pc.replace_substring_regex(texts[at], r"\.0+$", "")
-    listed = _integers(parts, texts, places, only_plain) or _as_typed(texts)
-    return [IdColumn(*ids, IdMatch.BY_SPELLING) for ids in zip(listed, places, strict=True)]
-
-
-def _each(function: Callable[[Column], Result], columns: list[Column]) -> list[Result]:
-    """`function` of each column; side by side if they are long, as Arrow releases the GIL."""
-    results: dict[int, Result] = {}
-
-    def work(start: int, stop: int) -> None:
-        results.update((at, function(columns[at])) for at in range(start, stop))
-
-    run_blocks(work, range(len(columns) + 1) if len(columns[0]) > _LONG else [0, len(columns)])
-    return [results[at] for at in range(len(columns))]
+    chunks = [chunk for part in parts for chunk in part.cells.chunks]
+    spelt, joined = Column(pa.chunked_array(chunks)).spellings()
+    text, places = spelt, np.split(joined, len(parts))
+    is_blank = as_mask(pc.equal(text, ""))
+    for (role, column), at in zip(columns.items(), places, strict=True):
+        if is_blank.any():
+            column.require(is_blank[at], role, "blank")
+        if matching(text.take(at[:20]), _WHOLE_FLOAT).all():
+            is_float = matching(spelt, _WHOLE_FLOAT)
+            if is_float[at].all():  # the column has passed through floats
+                text = pc.if_else(is_float, pc.replace_substring_regex(spelt, r"\.0+$", ""), text)
+    listed = _integers(parts, text, places, only_plain)
+    listed, codes = (
+        Column(pa.chunked_array([_as_typed(text)])).distinct()
+        if listed is None
+        else factorize(listed)
+    )
+    places = places if len(listed) == len(text) else list(map(codes.take, places))
+    return [IdColumn(listed, at, IdMatch.BY_SPELLING) for at in places]
 
 
 def _plain_integers(column: Column) -> np.ndarray | None:
@@ -67,39 +62,39 @@ def _plain_integers(column: Column) -> np.ndarray | None:
     return None
 
 
-def _all_match(texts: list[pa.Array], pattern: str) -> bool:
-    return all(matching(part, pattern).all() for text in texts for part in (text[:20], text))
+def _all_match(text: pa.Array, pattern: str) -> bool:
+    return all(matching(part, pattern).all() for part in (text[:20], text))
 
 
 def _integers(
-    columns: list[Column], texts: list[pa.Array], places: list[np.ndarray], only_plain: bool
-) -> list[np.ndarray]:
-    """The ids, if all are integers, plain or in one number format. Else none."""
+    columns: list[Column], text: pa.Array, places: list[Ids], only_plain: bool
+) -> np.ndarray | None:
+    """The ids, if all are integers, plain or in one number format."""
     plain = PLAIN_INTEGER.pattern
-    if _all_match(texts, plain) or (not only_plain and _all_match(texts, _GROUPED)):
-        digits = (pc.replace_substring_regex(text, r"[^-\d]", "").to_pylist() for text in texts)
-        return [narrowed(np.array(list(map(int, part)), object)) for part in digits]
-    if only_plain or not _all_match(texts, f"{_EXPONENT}|{plain}"):
-        return []
-    numbers = [[Decimal(x.replace(",", ".")) for x in text.to_pylist()] for text in texts]
-    for column, text, at, part in zip(columns, texts, places, numbers, strict=True):
-        is_long = np.array([int(x.as_tuple().exponent) > 0 or abs(x) > 2**53 for x in part], bool)
-        if (rounded := is_long & matching(text, _EXPONENT)).any():
-            column.refuse(rounded[at], "id", "may have lost digits: save the ids as text")
-    if any(x % 1 for part in numbers for x in part if abs(x) < 2**53):
-        return []
-    return [narrowed(np.array(list(map(int, part)), object)) for part in numbers]
+    if _all_match(text, plain) or (not only_plain and _all_match(text, _GROUPED)):
+        digits = pc.replace_substring_regex(text, r"[^-\d]", "").to_pylist()
+        return narrowed(np.array(list(map(int, digits)), object))
+    if only_plain or not _all_match(text, f"{_EXPONENT}|{plain}"):
+        return None
+    numbers = [Decimal(cell.replace(",", ".")) for cell in text.to_pylist()]
+    is_long = np.array([int(x.as_tuple().exponent) > 0 or abs(x) > 2**53 for x in numbers], bool)
+    is_rounded = is_long & matching(text, _EXPONENT)
+    for column, at in zip(columns, places, strict=True):
+        if is_rounded[at].any():
+            column.refuse(is_rounded[at], "id", "may have lost digits: save the ids as text")
+    is_whole = all(number == int(number) for number in numbers)
+    return narrowed(np.array(list(map(int, numbers)), object)) if is_whole else None
 
 
-def _as_typed(texts: list[pa.Array]) -> list[np.ndarray]:
-    """As Python's text. An accent typed in two ways is one id, and our own apostrophe goes."""
-    listed = [text.to_numpy(zero_copy_only=False) for text in texts]
-    known: set[str] = set()
-    for text, ids in zip(texts, listed, strict=True):
-        for at in np.flatnonzero(pc.starts_with(text, "'")):
-            ids[at] = ids[at][1:].strip() if FORMULA.match(ids[at], 1) else ids[at]
-        for at in np.flatnonzero(pc.invert(pc.string_is_ascii(text))):
-            if (composed := unicodedata.normalize("NFC", ids[at])) != ids[at]:
-                known = known or set().union(*listed)
-                ids[at] = composed if composed in known else ids[at]
-    return listed
+def _as_typed(text: pa.Array) -> pa.Array:
+    """An accent that is typed in two ways is one id, and our own apostrophe goes."""
+    is_odd = pc.or_(pc.starts_with(text, "'"), pc.invert(pc.string_is_ascii(text)))
+    odd = text.filter(is_odd).to_pylist()
+    known = set(odd)
+
+    def plain(id_: str) -> str:
+        if id_[0] == "'" and FORMULA.match(id_, 1):
+            return id_[1:].strip()
+        return composed if (composed := unicodedata.normalize("NFC", id_)) in known else id_
+
+    return pc.replace_with_mask(text, is_odd, pa.array(map(plain, odd), text.type)) if odd else text

@@ -1,10 +1,13 @@
 """Public data sets. None ships with the package; each keeps its publisher's terms."""
 
 import os
+import shutil
+import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
 from .._core.checks import check_choice
+from .._core.files import atomic_write
 
 _SNAP = "https://snap.stanford.edu/data/"
 _GROUPLENS = "https://files.grouplens.org/datasets/movielens/"
@@ -91,10 +94,20 @@ def fetch(name: str, cache: str | os.PathLike[str] | None = None) -> Path:
             f"sha256:{dataset.sha256}",
             fname=dataset.url.rpartition("/")[2],
             path=cache or pooch.os_cache("fastrust"),
-            processor=pooch.Unzip([dataset.member]) if dataset.member else None,
         )
     except OSError as error:
         raise OSError(
             f"could not download {dataset.url} ({type(error).__name__}): {by_hand}"
         ) from error
-    return Path(found[0] if dataset.member else found)
+    return _unzipped(Path(found), dataset.member) if dataset.member else Path(found)
+
+
+def _unzipped(path: Path, member: str) -> Path:
+    """A file of another size than the archive states was cut short, and is unzipped again."""
+    target = path.with_name(f"{path.name}.unzip") / member
+    with zipfile.ZipFile(path) as archive:
+        if not target.is_file() or target.stat().st_size != archive.getinfo(member).file_size:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with archive.open(member) as packed, atomic_write(target) as file:
+                shutil.copyfileobj(packed, file)
+    return target

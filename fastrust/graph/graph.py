@@ -94,7 +94,10 @@ class Graph(Saved):
 
         is_loop = self.sources == self.targets
         self.n_loops = int(is_loop.sum())
-        self._keep(~is_loop)  # a copy, so the caller's table is never shared
+        if self.n_loops:
+            self._keep(~is_loop)
+        else:  # the caller's table is never shared
+            self.weights, self.times = map(copy.copy, (self.weights, self.times))
         n_rows = self.n_edges
         directed = listed.directed if directed is None else directed
         if directed is not False:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from ..data.tables import Table
 from .layout import Expected, Layout, find_layout, find_separator, may_group_by_points
 from .options import ReadOptions
 from .records import (
+    COMMENT,
     Record,
     as_rows,
     columns_of,
@@ -57,31 +59,19 @@ def read_delimited(content: bytes, expected: Expected, options: ReadOptions) -> 
 
     skipped = list(islice(lines_of(content), layout.start - 1))
     start, rows = len("".join(skipped).encode()), [x for x in head if x.number >= layout.start]
-    n_comments, width = (
-        sum(line.strip() in comments for line in skipped[: head[0].number : -1]) + len(above),
-        len(rows[0].cells),
-    )
-    has_quotes = content.find(b'"', start) >= 0
-    columns = regular_columns(memoryview(content)[start:], has_quotes, separator, width)
-    if (
-        columns
-        and all(x.null_count == len(x) for x in columns[layout.width :])
-        and width >= len(layout.names or ())
-    ):
-
-        def numbers() -> Counts:
-            """Arrow does not count lines, so they are counted if a message needs one."""
-            return ragged_rows(content[start:], separator, layout.start).numbers
-
-    else:
-        ragged = ragged_rows(content[start:], separator, layout.start)
-        columns, n_comments = columns_of(ragged, layout.width), n_comments + ragged.n_comments
-        numbers = ragged.numbers.copy
+    n_comments = sum(bool(re.fullmatch(COMMENT, line)) for line in skipped)
+    ragged = cache(lambda: ragged_rows(content[start:], separator, layout.start))
+    columns = regular_columns(content, start, separator, len(rows[0].cells)) or []
+    has_stray_cells = any(column.null_count < len(column) for column in columns[layout.width :])
+    if has_stray_cells or len(columns) < max(len(layout.names or ()), 1):
+        columns, n_comments = columns_of(ragged(), layout.width), n_comments + ragged().n_comments
     decimal = options.decimal or ("?" if may_group_by_points(rows, separator) else None)
     origin = options.origin._replace(decimal=decimal)
-    return FileTable(
-        _tidy(columns[: layout.width], layout, expected, origin, "line", numbers), above, n_comments
+    # Arrow's parser does not count lines, so they are counted only if a message needs one.
+    table = _tidy(
+        columns[: layout.width], layout, expected, origin, "line", lambda: ragged().numbers
     )
+    return FileTable(table, above, n_comments)
 
 
 def read_records(found: Iterator[Record], expected: Expected, options: ReadOptions) -> FileTable:

@@ -96,7 +96,6 @@ def _read(
         found = as_interactions(network, schema, chosen, remembered, bipartite, attributes, known)
         if found.values is not None and any(x.startswith("%") for x in said.values()):
             found = replace(found, values=np.nan_to_num(found.values, nan=1))  # KONECT's default
-        found.times  # noqa: B018  (a bad date is named with its file)
     kinds = [f"{name} ({attribute.kind})" for name, attribute in found.attributes.items()]
     ends = {end: found.columns.get(end, "as the format has it") for end in schema.ends}
     report(path, ends | found.columns | {"attributes": kinds}, found.ignored, file.n_comments)

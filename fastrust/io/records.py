@@ -105,17 +105,21 @@ def _has_stray_quote(lines: list[str], delimiter: str) -> bool:
 
 
 def regular_columns(
-    body: bytes | memoryview, has_quotes: bool, separator: str, width: int
+    content: bytes, start: int, separator: str, width: int
 ) -> list[pa.ChunkedArray] | None:
-    """The columns, with null for an empty cell. None unless each line is a row of that width."""
-    if width < 2 or len(separator.encode()) > 1:
+    """The columns from byte `start` on, null where empty. None unless each line is such a row."""
+    is_spaced = separator == WHITESPACE
+    if width < 2 or (content.find(b"\t", start) >= 0 if is_spaced else len(separator.encode()) > 1):
         return None
+    has_quotes = content.find(b'"', start) >= 0
     names = list(map(str, range(width)))
     try:
         columns = pa.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(body)),
+            pa.BufferReader(pa.py_buffer(content)[start:]),
             pa.csv.ReadOptions(column_names=names, use_threads=n_threads() > 1),
-            pa.csv.ParseOptions(delimiter=separator, newlines_in_values=has_quotes),
+            pa.csv.ParseOptions(
+                delimiter=" " if is_spaced else separator, newlines_in_values=has_quotes
+            ),
             pa.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
                 null_values=[""],
@@ -127,9 +131,12 @@ def regular_columns(
     suspects = columns[0].filter(pc.less(columns[0], "&"))  # a space, # and % sort before it
     if columns[0].null_count or matching(suspects, rf"\s*|{COMMENT}").any():
         return None
-    # Arrow takes a quote after a space for text, and lets a stray one take in whole rows.
-    if has_quotes and any(matching(x, r'(?s)\s+".*|.*[\r\n].*').any() for x in columns):
+    if is_spaced and any(column.null_count for column in columns):  # a run of spaces
         return None
+    # Arrow takes a quote after a space for text, and lets a stray one take in whole rows.
+    if has_quotes and (content.count(b"\n", start, -1) + 1 != len(columns[0]) or b' "' in content):
+        is_misread = any(matching(x, r'(?s)\s+".*|.*[\r\n].*').any() for x in columns)
+        return None if is_misread else columns
     return columns
 
 
