@@ -2,7 +2,7 @@
 
 A useless attribute is not harmless: trees use it to tell accounts apart, and learn them by heart.
 So trial trees decide which groups stay. And as a tree sees only a share of the features, two groups
-that matter together seldom meet in one. So a second run of trees sees the groups alone.
+that matter together seldom meet in one. So another run of trees sees the groups alone.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -18,7 +18,9 @@ from .forest import Forest
 _MIN_SCORE = 2.5
 #: With fewer held-out rows of either label than this, nothing can be told, and every group stays.
 _MIN_ROWS = 10
-_SECOND_RUN = BoostingParameters(n_trees=100, rate=0.1, n_leaves=12, feature_share=1.0)
+#: The groups go first if on their own they come within this factor of the loss with all features.
+_NEARLY = 1.02
+_OWN_RUN = BoostingParameters(n_trees=100, rate=0.1, n_leaves=12, feature_share=1.0)
 
 
 def boost_screened(
@@ -33,19 +35,32 @@ def boost_screened(
     [trial_rng] = rng.spawn(1)
     names = [name for group in groups.values() for name in group]
     sides = [examples.y[rows] == label for rows in (held_out, ~held_out) for label in (False, True)]
+    groups_lead = False
     if min(map(np.count_nonzero, sides)) >= _MIN_ROWS:
         train, test = examples.take(~held_out), examples.take(held_out)
         trial = grow(train, parameters, trial_rng, test)
         train_again, test_again = (x.after(trial).with_only(names) for x in (train, test))
-        trial += grow(train_again, _SECOND_RUN, trial_rng, test_again)
+        trial += grow(train_again, _OWN_RUN, trial_rng, test_again)
         score = _shuffling_score(trial, test, [x[held_out] for x in clusters], trial_rng)
         useless = _useless(groups, score)
-        names = [name for name in names if name not in useless]
         examples = examples.with_only([name for name in examples.names if name not in useless])
+        if names := [name for name in names if name not in useless]:
+            alone = grow(train.with_only(names), _OWN_RUN, trial_rng, test.with_only(names))
+            loss_alone, loss = (
+                _losses(test, x.score(test.columns())).sum() for x in (alone, trial)
+            )
+            groups_lead = loss_alone < _NEARLY * loss
+    if groups_lead:  # other features would only add noise before them
+        first = boost(examples.with_only(names), _OWN_RUN, rng)
+        return boost(examples.after(first), parameters, rng) + first
     forest = boost(examples, parameters, rng)
-    if names:
-        forest += boost(examples.after(forest).with_only(names), _SECOND_RUN, rng)
-    return forest
+    return (
+        forest + boost(examples.after(forest).with_only(names), _OWN_RUN, rng) if names else forest
+    )
+
+
+def _losses(examples: Examples, log_odds: Doubles) -> Doubles:
+    return examples.weights * np.logaddexp(0, np.where(examples.y, -log_odds, log_odds))
 
 
 def _shuffling_score(
@@ -57,8 +72,9 @@ def _shuffling_score(
 
     def losses(shuffled: Sequence[str]) -> Doubles:
         order = rng.permutation(len(test.y))
-        scores = forest.score(columns | {name: columns[name][order] for name in shuffled})
-        return test.weights * np.logaddexp(0, np.where(test.y, -scores, scores))
+        return _losses(
+            test, forest.score(columns | {name: columns[name][order] for name in shuffled})
+        )
 
     usual = losses(())
 

@@ -25,6 +25,8 @@ from .times import as_times
 KINDS = ("number", "date", "category", "tags", "text")
 GAP = -1
 _NO_VALUE = rf"{EMPTY}|\?|-+|unknown|missing"
+#: Digits that are no amount: a postcode, a telephone number, a card number.
+_CODE = r"0\d+|\+\d{8,}|\d{16,}"
 _TAG_SEPARATORS = "|;,"
 #: Of this many distinct cells, the first decide whether they hold tags or text.
 _SAMPLE = 2000
@@ -185,7 +187,7 @@ def _find_kind(column: Column) -> tuple[str, str]:
 
     if counts.any() and is_nearly_all(DATE):
         return "date", "|"
-    is_code = matching(text, r"0\d+").any() or (bool(column.label) and is_id(column.label))
+    is_code = matching(text, _CODE).any() or (bool(column.label) and is_id(column.label))
     if not is_code and is_nearly_all(f"{LIKE_A_NUMBER}|true|false|yes|no|-?inf"):
         is_odd = ~matching(text, f"{LIKE_A_NUMBER}|true|false|yes|no") & (counts > 0)
         if not is_odd.any() or np.count_nonzero(counts) > 3 * is_odd.sum() + 2:

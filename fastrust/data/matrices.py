@@ -1,10 +1,9 @@
 """A user's matrix of features, as every model on matrices reads it."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
+import pandas as pd
 from sklearn.utils.validation import validate_data
 
 from .._core.checks import check_memory
@@ -18,14 +17,20 @@ def in_fitted_order(model: Any, X: Any) -> Any:
 
 def in_order(names: list[Any], X: Any) -> Any:
     """X, its columns put in this order if it is a table of just these."""
-    if (own := column_names(X)) != names and set(own) == set(names) and own:
-        return X.select(names) if hasattr(X, "select") and not hasattr(X, "loc") else X[names]
+    X = as_pandas(X)
+    if isinstance(X, pd.DataFrame) and list(X.columns) != names and set(X.columns) == set(names):
+        return X[names]
     return X
 
 
-def column_names(X: Any) -> list[Hashable]:
-    """Those of a table of any library. A matrix has none."""
-    return list(X.column_names if isinstance(X, pa.Table) else X.columns) if is_frame(X) else []
+def as_pandas(X: Any) -> Any:
+    """A table of another library as pandas', whose names every version of scikit-learn sees."""
+    return X.to_pandas() if is_frame(X) and not isinstance(X, pd.DataFrame) else X
+
+
+def validated(model: Any, X: Any, *y: Any, **checks: Any) -> Any:
+    """scikit-learn's `validate_data`, for a table of any library."""
+    return validate_data(model, as_pandas(X), *y, **checks)
 
 
 def later_rows(model: Any, X: Any, **checks: Any) -> Any:

@@ -18,7 +18,9 @@ AS_ASCII = {at + 0xFEE0: at for at in range(0x21, 0x7F)} | str.maketrans(
     "\N{MINUS SIGN}\xa0\u202f\u2009\u2019", "-   '"
 )
 #: Digits in any of the formats below, whether or not they make a number.
-LIKE_A_NUMBER = r"[-+(−$€£¥₹ ]*[.,]?\pN[\pN.,'’\pZ]*(?:e[+-]?\d+)?[-)$€£¥₹ ]*"  # noqa: RUF001
+LIKE_A_NUMBER = (
+    r"[-+(−$€£¥₹ ]*(?:\pN+(?:[.,'’\pZ]\pN{3})*(?:[.,]\pN*)?|[.,]\pN+)(?:e[+-]?\d+)?[-)$€£¥₹ ]*"  # noqa: RUF001
+)
 _GROUPED = r"[+-]?[1-9]\d{0,2}(?:[.,' ]\d{3})+(?:[.,]\d+)?"
 _NUMBER_WITH = {
     mark: rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"

@@ -21,7 +21,6 @@ _DAY_NUMBERS = 25569, 73051
 _PACKED = {"%Y%m%d": 1e4, "%Y%m%d%H%M%S": 1e10}
 #: Seconds since 1970 have been above this since 1980.
 _RECENT = 3e8
-_DOTTED_DATE = r"\d{1,4}\. ?\d\d?\. ?\d{1,4}"
 
 
 def as_times(column: Column, allow_empty: bool = False, what: str = "time") -> Doubles:
@@ -75,7 +74,7 @@ def _holds_numbers(column: Column) -> bool:
     if numbers is not None and not np.isnan(numbers).all():
         return True
     text = _first_cells(column)
-    return bool((matching(text, LIKE_A_NUMBER) & ~matching(text, _DOTTED_DATE)).all())
+    return bool(matching(text, LIKE_A_NUMBER).all())
 
 
 def _in_seconds(column: Column, numbers: Doubles, what: str) -> Doubles:

@@ -12,7 +12,7 @@ from sklearn.utils import _safe_indexing
 from .._compute import even_blocks
 from .._compute.contract import Counts, Doubles
 from .._core.checks import check_classes
-from ..data.matrices import check_scores
+from ..data.matrices import as_pandas, check_scores
 from ..io.output import printable
 from ..kernel_space.labels import as_labels
 from ..kernel_space.rows import as_rows
@@ -91,7 +91,7 @@ class StreamExperiment(Experiment):
     ) -> None:
         X, y, *given = data
         self.sources = [*(given[0] if given else ()), *sources]
-        rows = as_rows(X)
+        rows = as_rows(X := as_pandas(X))
         self.X, self.y = X if isinstance(X, pd.DataFrame) else rows, as_labels(y, rows.shape[0])
         check_classes(n_classes := len(np.unique(self.y)))
         check_scores(len(self.y), n_classes)

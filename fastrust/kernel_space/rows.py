@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import check_array
 
 from .._compute.contract import Counts, Doubles, Floats, Ids
 from .._core.checks import check_csr, check_memory
-from ..data.matrices import column_names, in_order, later_rows
+from ..data.matrices import as_pandas, in_order, later_rows, validated
 
 #: A C-ordered float32 or float64 array, or a float64 CSR array without repeats.
 Rows = Any
@@ -31,7 +32,9 @@ def as_rows(X: Any) -> Rows:
 
 def as_matching_rows(X: Any, Y: Any) -> list[Rows]:
     """X, and Y unless it is None, in one form. Tables that share any names match by name."""
-    if (names := column_names(X)) and (others := column_names(Y)):
+    X, Y = as_pandas(X), as_pandas(Y)
+    if isinstance(X, pd.DataFrame) and isinstance(Y, pd.DataFrame):
+        names, others = list(X.columns), list(Y.columns)
         unshared = set(names) ^ set(others)
         if unshared and set(names) & set(others):
             raise ValueError(
@@ -43,7 +46,7 @@ def as_matching_rows(X: Any, Y: Any) -> list[Rows]:
 
 def rows_for(model: Any, X: Any, *, reset: bool) -> Rows:
     """`as_rows`, with the columns recorded on `model` or matched to those that it knows."""
-    read = validate_data if reset else later_rows
+    read = validated if reset else later_rows
     return _settled(read(model, _unshared(X), **_FORMS))
 
 

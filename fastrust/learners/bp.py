@@ -8,12 +8,12 @@ from scipy.special import expit, log_expit, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d, validate_data
+from sklearn.utils.validation import column_or_1d
 
 from .._compute.contract import Doubles
 from .._core.checks import check_classes, check_memory, check_sample_weight
 from .._core.model import Model, Seed, all_or_nothing, make_rng
-from ..data.matrices import later_rows
+from ..data.matrices import later_rows, validated
 from .nets import Nets, Training
 
 
@@ -63,7 +63,7 @@ class BPClassifier(ClassifierMixin, Model):
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """`y` is a label for each row, or a 0/1 matrix with a column for each label."""
-        rows, labels = validate_data(self, X, y, dtype=np.float64, multi_output=True)
+        rows, labels = validated(self, X, y, dtype=np.float64, multi_output=True)
         if hasattr(labels, "toarray"):
             _check_outputs(*labels.shape)
             labels = labels.toarray()

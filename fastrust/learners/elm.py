@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
-from sklearn.utils.validation import validate_data
 
 from .._compute import serial_blas
 from .._compute.contract import Doubles, Floats
@@ -22,7 +21,7 @@ from .._core.checks import (
     check_sample_weight,
 )
 from .._core.model import Model, Seed, all_or_nothing, make_rng
-from ..data.matrices import in_fitted_order, is_empty_batch, later_rows
+from ..data.matrices import in_fitted_order, is_empty_batch, later_rows, validated
 from .hidden_layer import HiddenLayer
 
 _FLOATS = [np.float64, np.float32]
@@ -132,7 +131,7 @@ class ELMClassifier(ClassifierMixin, _ELM):
     @all_or_nothing
     @serial_blas()
     def _learn(self, X: Any, y: Any, sample_weight: Any, listed: Any, fresh: bool) -> Self:
-        X, y = validate_data(self, X, y, dtype=_FLOATS, reset=fresh)
+        X, y = validated(self, X, y, dtype=_FLOATS, reset=fresh)
         weights = check_sample_weight(sample_weight, len(y))
         check_classification_targets(y)
         known = [
@@ -219,9 +218,7 @@ class ELMRegressor(RegressorMixin, _ELM):
     @all_or_nothing
     @serial_blas()
     def _learn(self, X: Any, y: Any, sample_weight: Any, fresh: bool) -> Self:
-        X, y = validate_data(
-            self, X, y, dtype=_FLOATS, multi_output=True, y_numeric=True, reset=fresh
-        )
+        X, y = validated(self, X, y, dtype=_FLOATS, multi_output=True, y_numeric=True, reset=fresh)
         weights = check_sample_weight(sample_weight, len(y))
         targets = np.asarray(y, np.float64).reshape(len(y), -1)
         self._check_size(X.shape[1], n_targets=targets.shape[1])

@@ -7,12 +7,12 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import check_array
 
 from .._compute.contract import Counts, Doubles
 from .._core.checks import check_count, check_indices, check_memory
 from .._core.model import Model, all_or_nothing
-from ..data.matrices import later_rows
+from ..data.matrices import later_rows, validated
 
 MAX_BITS = 53
 
@@ -72,7 +72,7 @@ class SegmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        n_bits = validate_data(self, X, accept_sparse="csr").shape[1]
+        n_bits = validated(self, X, accept_sparse="csr").shape[1]
         check_memory(f"a code of {n_bits:,} bits", 48 * n_bits, "drop the unused features")
         n_segments = min(check_count("n_segments", self.n_segments), n_bits)
         self.lengths_ = segment_lengths(n_bits, n_segments)

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, clone
 from sklearn.utils import get_tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from .._compute.contract import Doubles
 from .._core.checks import check_between, check_classes
 from .._core.model import Model, Seed, all_or_nothing, make_rng, seeded_clone
-from ..data.matrices import in_fitted_order, later_rows
+from ..data.matrices import in_fitted_order, later_rows, validated
+from ..data.tables import is_frame
 from .bp import BPClassifier
 
 
@@ -111,9 +111,9 @@ class ModelSynthesisClassifier(ClassifierMixin, Model):
         check_emphasis(self.emphasis)
         if not self._members():
             raise ValueError("estimators is empty: give at least one classifier")
-        rows, labels = validate_data(self, X, y, **self._input_checks())
+        rows, labels = validated(self, X, y, **self._input_checks())
         check_classification_targets(labels)
-        rows = X if hasattr(X, "iloc") else rows  # a member may choose columns by name
+        rows = X if is_frame(X) else rows  # a member may choose columns by name
         self.classes_, counts = np.unique(labels, return_counts=True)
         check_classes(len(self.classes_))
         rng = make_rng(self.random_state)
@@ -136,7 +136,7 @@ class ModelSynthesisClassifier(ClassifierMixin, Model):
         rows = later_rows(self, X, **self._input_checks())
         if not rows.shape[0]:  # which a foreign member would refuse
             return np.empty((0, len(self.classes_)))
-        rows = in_fitted_order(self, X) if hasattr(X, "iloc") else rows
+        rows = in_fitted_order(self, X) if is_frame(X) else rows
         outputs = [
             member.predict_proba(rows)
             if hasattr(member, "predict_proba")

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from .._compute.contract import Doubles
 from .._core.checks import check_classes, check_count
 from .._core.model import Model, Seed, all_or_nothing, make_rng, seeded_clone
-from ..data.matrices import later_rows
+from ..data.matrices import later_rows, validated
 from .elm import ELMClassifier
 
 
@@ -48,7 +47,7 @@ class TriTrainingClassifier(ClassifierMixin, Model):
     def fit(self, X: ArrayLike, y: ArrayLike, unlabeled: ArrayLike | None = None) -> Self:
         """`unlabeled` holds more rows like X. Without it, this is a vote of three bootstraps."""
         check_count("max_rounds", self.max_rounds, 0)
-        rows, labels = validate_data(self, X, y)
+        rows, labels = validated(self, X, y)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         check_classes(len(self.classes_))

@@ -2,15 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import fastrust as fr
 from tests import zoo
 
 pytestmark = pytest.mark.one_backend
 
 PAIRS = pd.DataFrame(zoo.PAIRS * 3, np.arange(15) * 10)
 METHODS = ("decision_function", "predict", "predict_proba", "is_known")
-OF_PAIRS = [
-    name for name in zoo.ZOO if getattr(getattr(zoo.fr, name), "job", "") in ("trust", "links")
-]
+OF_PAIRS = [name for name in zoo.ZOO if getattr(getattr(fr, name), "job", "") in ("trust", "links")]
 
 
 @pytest.mark.parametrize("name", [*OF_PAIRS, "RatingPredictor"])
@@ -54,3 +53,15 @@ def test_a_cluster_scores_beside_the_pairs(dd, cluster):
         for model in map(zoo.fitted, ("TrustPredictor", "LinkPredictor")):
             table = frame.assign(score=model.decision_function(frame)).compute()
             np.testing.assert_allclose(table["score"], model.decision_function(PAIRS))
+
+
+def test_ids_match_by_spelling_in_every_partition():
+    dask, dd = map(pytest.importorskip, ("dask", "dask.dataframe"))
+    stars = fr.datasets.make_ratings(30, 25, 200, random_state=0)[["user", "item", "rating"]]
+    parts = [stars[:100], stars[100:].astype({"user": str})]
+    mixed = dd.from_delayed(list(map(dask.delayed, parts)), meta=stars[:0], verify_meta=False)
+    with dask.config.set(scheduler="sync"):
+        local, remote = (fr.ALS(n_factors=3, random_state=0).fit(x) for x in (stars, mixed))
+        for model in (local, remote):
+            found = model.predict(mixed).compute()
+            np.testing.assert_allclose(found, local.predict(stars), rtol=1e-4)

@@ -1,5 +1,7 @@
 import inspect
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -96,3 +98,50 @@ def test_every_option_of_a_reader_is_a_flag(cli, reader, commands):
     flags = {f"--{columns.get(x, x).replace('_', '-')}" for x in names - from_model}
     for command in commands:
         assert flags <= set(cli(*command.split(), "--help")[1].split())
+
+
+def test_a_command_says_what_it_took_and_keeps_the_users_key(cli, tmp_path):
+    TABLES["edges"].to_csv("e.csv", index=False)
+    cli("trust", "fit", "e.csv", "-o", "m")
+    (tmp_path / "p.csv").write_text("# one\nto,txn_id,from,fee\n7,007,q,1\n# two\nq,,7,2\n")
+    _, output, notes = cli("predict", "m", "p.csv")
+    assert [line.split(",")[:3] for line in output.splitlines()] == [
+        ["txn_id", "source", "target"], ["007", "q", "7"], ["", "7", "q"],
+    ]  # fmt: skip
+    assert (
+        notes == "fastrust: p.csv: source: from; target: to; ignored: txn_id, fee; "
+        "2 comment lines skipped\n"
+    )
+    assert cli("trust", "rank", "m")[:2] == cli("trust", "rank", "e.csv")[:2]
+    assert "write .csv" in cli("trust", "rank", "m", "-o", "queue.pdf")[2]
+
+
+def test_an_error_names_the_flag(cli, tmp_path):
+    (tmp_path / "e.csv").write_text("from,to,sign,date\n1,2,1,01/02/2024\n")
+    assert "with --dayfirst or --monthfirst" in cli("trust", "fit", "e.csv", "-o", "m")[2]
+
+
+@pytest.mark.parametrize("columns", ["who,what,how", "1,0,2"])
+def test_sep_and_columns_reach_the_other_files(cli, columns):
+    stars = fr.datasets.make_ratings(30, 25, 200, random_state=0).iloc[:, :3]
+    likes = stars[150:].assign(rating=1, user=stars["user"] + 100)
+    for name, table in {"stars": stars[:150], "likes": likes}.items():
+        turned = table.set_axis(["who", "what", "how"], axis=1)[["what", "who", "how"]]
+        turned.to_csv(name, sep="~", index=False, header=columns[0] == "w")
+    likes.to_csv("usual.csv", index=False)
+    expected = fr.ALS(random_state=0).fit(stars[:150], likes, likes).recommend()
+    others = "--likes", "likes", "--clicks", "usual.csv", "--model", "ALS"
+    assert (
+        cli("ratings", "fit", "stars", "--sep", "~", "--columns", columns, *others, "-o", "m")[0]
+        == 0
+    )
+    pd.testing.assert_frame_equal(fr.load("m").recommend(), expected)
+
+
+def test_a_reader_that_has_had_enough_is_no_failure():
+    fr.ALS().fit(fr.datasets.make_ratings(300, 200, 6000, random_state=0)).save("m")
+    command = [sys.executable, "-m", "fastrust", "recommend", "m", "-k", "100"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)

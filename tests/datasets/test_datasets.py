@@ -56,6 +56,7 @@ def test_a_member_is_taken_from_a_zip(tmp_path, publish):
         archive.writestr("set/b", "second")
     for member, content in (("set/a", "first"), ("set/b", "second")):
         publish(tmp_path / "all.zip", member)
+        fetch("alpha", tmp_path / "cache").write_text(content[:2])  # as a failed unzip leaves it
         assert fetch("alpha", tmp_path / "cache").read_text() == content
 
 

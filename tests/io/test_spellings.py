@@ -137,6 +137,13 @@ def test_a_matrix_entry_is_never_cut_short(file, field, cell):
         fr.read_edges(file(text, "g.mtx"))
 
 
+def test_a_numeric_key_is_no_feature_but_a_code_is(file):
+    rows = fr.read_stream(
+        file("order_id,card_id,shop_id,x,label\n1,5,7,1,a\n1,6,7,2,b\n2,8,9,3,a\n")
+    )
+    assert list(rows.X) == ["shop_id", "x"] and list(rows.ids) == ["order_id", "card_id"]
+
+
 def test_columns_of_a_stream_that_are_no_features(file):
     path = file("order_id,x,city,kind,Notes\nA1,1,Rome,ok,\nA2,2,Oslo,bad,seen\n")
     with pytest.raises(ValueError, match=r"line 2.*'city'.*ignore="):
