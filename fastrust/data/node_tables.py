@@ -74,7 +74,7 @@ def read_node_table(
 
     `nodes`, the ids that have edges, help to tell which column holds the ids.
     """
-    label = _id_label(table, nodes, end_labels)
+    label = _id_label(table, nodes, end_labels, known)
     [ids] = read_ids({"node": table[label]})
     if known is not None:
         names = {
@@ -136,29 +136,31 @@ class _Indexed(Table):
     """A pandas table, whose index is its first column."""
 
 
-def _id_label(table: Table, nodes: IdIndex | None, end_labels: Iterable[Hashable]) -> Hashable:
+def _id_label(
+    table: Table, nodes: IdIndex | None, end_labels: Iterable[Hashable], known: Attributes | None
+) -> Hashable:
     if NODE_IDS in table and not isinstance(table, _Indexed):
         return NODE_IDS
     first, *others = table.labels
-    usual = [first] if isinstance(table, _Indexed) and first != _INDEX else []
-    usual += [
-        x for label in end_labels if isinstance(label, str) for x in named(table.labels, label)
-    ]
-    usual += USUAL_IDS.matches(table.labels)
-    labels = list(dict.fromkeys(usual)) or USER.matches(table.labels) + ITEM.matches(table.labels)
-    is_by_name = bool(labels)
-    if not is_by_name:  # an index that only counts the rows may hide ids of an unusual name
-        labels = [first, *others[:1]] if first == _INDEX or _is_saved_index(first) else [first]
-    if len(labels) == 1 and (nodes is None or is_by_name):
+    labels = [first] if isinstance(table, _Indexed) and first != _INDEX else []
+    labels += [x for end in end_labels if isinstance(end, str) for x in named(table.labels, end)]
+    labels = list(dict.fromkeys(labels + USUAL_IDS.matches(table.labels)))
+    if len(labels) == 1:
         return labels[0]
+    likely = USER.matches(table.labels) + ITEM.matches(table.labels)
+    if not labels:  # an index that only counts the rows may hide ids of an unusual name
+        labels = [first, *others[:1]] if first == _INDEX or _is_saved_index(first) else [first]
+        labels = [x for x in dict.fromkeys(labels + likely) if not named(known or (), x)]
+        if known is not None and len(labels) > 1 and labels[0] == _INDEX:
+            del labels[0]  # the fit took every column but the ids for an attribute
+        if len(labels) == 1 and (nodes is None or labels[0] in likely):
+            return labels[0]
     columns = {label: ids for label in labels if (ids := _as_key(table[label])) is not None}
     if nodes is not None:
-        found = {
-            label: np.count_nonzero(_locate(nodes, ids) != UNSEEN) for label, ids in columns.items()
-        }
-        columns = {
-            label: columns[label] for label in found if 2 * found[label] > max(found.values())
-        }
+        found = {x: np.count_nonzero(_locate(nodes, ids) != UNSEEN) for x, ids in columns.items()}
+        columns = {x: columns[x] for x in found if 2 * found[x] > max(found.values())}
+    if _INDEX in columns and any(x in columns for x in likely):
+        del columns[_INDEX]
     distinct = {tuple(ids.values.tolist()): label for label, ids in reversed(columns.items())}
     if len(distinct) == 1:
         return distinct.popitem()[1]
