@@ -68,6 +68,8 @@ class AttributeFeatures(Saved):
 
     def __init__(self, nodes: Attributes, edges: Attributes, sources: Ids, targets: Ids) -> None:
         """`edges` has a row for each of the training pairs."""
+        # By name, so that the order of a table's columns changes nothing.
+        nodes, edges = ({name: x[name] for name in sorted(x)} for x in (nodes, edges))
         self.node_encoders = {name: Encoder(attribute) for name, attribute in nodes.items()}
         self.edge_encoders = {name: Encoder(attribute) for name, attribute in edges.items()}
         #: By end, the attributes that it has. In a bipartite graph the two differ.

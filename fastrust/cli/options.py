@@ -191,7 +191,7 @@ class GraphOptions(TableOptions):
     ] = None
     node_attributes: NodeFiles = None
     edge_attributes: Annotated[
-        str | None,
+        list[str] | None,
         Option(metavar="A,B", help="Further columns to learn from. Pairs to score then need them."),
     ] = None
 
@@ -204,7 +204,7 @@ class GraphOptions(TableOptions):
         from .._compute import stage
         from ..io.edges import NetworkFile
 
-        names = self.edge_attributes and [x.strip() for x in self.edge_attributes.split(",")]
+        names = [x.strip() for part in self.edge_attributes or () for x in part.split(",")]
         options = self.for_reader(*EDGE_COLUMNS) | {"edge_attributes": names or None}
         with stage("reading"):
             return NetworkFile(path, self.bipartite, by_side(self.node_attributes), **options)

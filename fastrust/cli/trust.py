@@ -182,7 +182,9 @@ def update(
         "known": log.edge_attributes,
     }
     events = read_interactions(path, EDGES, **fitted, **options)
-    nodes = node_tables(by_side(node_attributes), ReadOptions.taken_from(options).for_other_files())
+    nodes = node_tables(
+        by_side(node_attributes), ReadOptions.taken_from(options).for_files_beside(path)
+    )
     with naming_file(path):
         log = model.update(events, nodes).events_
     return {"new_events": log.n_edges - n_edges, "new_nodes": log.n_nodes - n_nodes}

@@ -26,7 +26,7 @@ KINDS = ("number", "date", "category", "tags", "text")
 GAP = -1
 _NO_VALUE = rf"{EMPTY}|\?|-+|unknown|missing"
 #: Digits that are no amount: a postcode, a telephone number, a card number.
-_CODE = r"0\d+|\+\d{8,}|\d{16,}"
+_CODE = r"0\d{2,}|\+\d{8,}|\d{16,}"
 _TAG_SEPARATORS = "|;,"
 #: Of this many distinct cells, the first decide whether they hold tags or text.
 _SAMPLE = 2000
@@ -167,8 +167,11 @@ def _find_kind(column: Column) -> tuple[str, str]:
     """The kind, and the separator of tags."""
     if column.kind in ("date", "category", "duration"):
         return column.kind.replace("duration", "number"), "|"
-    if column.kind != "text" and plain_numbers(column) is not None:
-        return "category" if column.label and is_id(column.label) else "number", "|"
+    is_code = bool(column.label) and is_id(column.label)
+    if column.kind != "text" and (numbers := plain_numbers(column)) is not None:
+        is_whole = not (numbers[np.isfinite(numbers)] % 1).any()
+        is_long = (numbers >= 1e15).any() and matching(column.spellings()[0], _CODE).any()
+        return "category" if is_whole and (is_code or is_long) else "number", "|"
     if column.kind == "object":
         lists = [cell for cell in column.distinct()[0] if isinstance(cell, tuple)]
         if any(isinstance(x, float) and x % 1 for cell in lists[:_SAMPLE] for x in cell):
@@ -187,10 +190,13 @@ def _find_kind(column: Column) -> tuple[str, str]:
 
     if counts.any() and is_nearly_all(DATE):
         return "date", "|"
-    is_code = matching(text, _CODE).any() or (bool(column.label) and is_id(column.label))
-    if not is_code and is_nearly_all(f"{LIKE_A_NUMBER}|true|false|yes|no|-?inf"):
-        is_odd = ~matching(text, f"{LIKE_A_NUMBER}|true|false|yes|no") & (counts > 0)
-        if not is_odd.any() or np.count_nonzero(counts) > 3 * is_odd.sum() + 2:
+    is_code = is_code and not matching(text, r"\d+\.0*[1-9]\d*").any()
+    if not is_code and not matching(text, _CODE).any():
+        is_number = matching(text, f"{LIKE_A_NUMBER}|true|false|yes|no")
+        n_words = np.count_nonzero(counts[~is_number])
+        # A few words among very many different numbers are mistakes, however often they recur.
+        ratio = 3 if is_nearly_all(f"{LIKE_A_NUMBER}|true|false|yes|no|-?inf") else 30
+        if not n_words or np.count_nonzero(counts) > ratio * n_words + 2:
             return "number", "|"
     return _kind_of_words(text.filter(counts > 0), int(counts.sum()))
 
@@ -215,6 +221,9 @@ def _read(column: Column, kind: str, separator: str) -> tuple[NDArray[Any], NDAr
             text, places = column.spellings()
             cells = pc.if_else(matching(text, _NO_VALUE), None, text).take(places)
             column = Column(pa.chunked_array([cells]), column.label, column.origin)
+        numbers = plain_numbers(column) if kind == "date" else None
+        if numbers is not None and not np.isnan(numbers).all():
+            column.refuse(~np.isnan(numbers), what, "is a number: write a date, as in the fit")
         if kind == "date" or column.kind == "duration":
             return np.array(as_times(column, True, what)), None
         return np.array(as_numbers(column, what, allow_empty=True)), None

@@ -24,6 +24,7 @@ Encoded = Any
 
 MAX_TERMS = 2**16
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese and Japanese have no spaces
+_AS_DIGIT = {"true": "1", "false": "0"}
 _LARGEST = float(np.finfo(np.float32).max) / 4
 
 
@@ -72,7 +73,11 @@ class Encoder(Saved):
     def _terms_of(self, cell: Any) -> Iterable[str]:
         if self.kind == "text":
             return set(_WORD.findall(plain_word(cell)))
-        return set(map(plain_word, cell)) if self.kind == "tags" else [plain_word(cell)]
+        if self.kind == "tags":
+            return set(map(plain_word, cell))
+        # A table may hold the level 05411 or True as a number.
+        level = plain_word(cell)
+        return [level.lstrip("0") or "0" if level.isdecimal() else _AS_DIGIT.get(level, level)]
 
     def _codes_of(self, cell: Any) -> list[int]:
         return sorted(self._codes[term] for term in self._terms_of(cell) if term in self._codes)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .columns import Column
-from .names import describes_an_edge, is_record_key
+from .names import describes_an_edge, is_record_key, opposite_ends
 from .numbers import plain_numbers
 from .tables import ROW_WIDTH, Table, listed
 from .times import holds_dates, holds_unix_times
@@ -29,6 +29,12 @@ def settle_ends(
     """The first spare columns for the ends that lack one, past keys and relations' types."""
     missing = [end for end in ends if end not in found]
     usable = [label for label in spare if not is_record_key(label) and not describes_an_edge(label)]
+    if len(missing) == 2 and (pairs := opposite_ends(usable)):
+        if len(pairs) > 1:  # such as an account and its balance, on each side
+            pairs = [pair for pair in pairs if all(_could_be_ids(table[x]) for x in pair)] or pairs
+        if len(pairs) > 1:
+            _refuse([label for pair in pairs for label in pair], missing)
+        return dict(zip(ends, pairs[0], strict=True))
     if len(spare) <= len(missing) or (is_query and len(usable) < len(missing)):
         while len(spare) > len(missing) and is_record_key(spare[0]):
             spare = spare[1:]

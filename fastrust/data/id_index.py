@@ -160,7 +160,11 @@ class IdIndex(Saved):
         forms: list[Hashable] = [text] if ours is str or (not ours and text in self._codes) else []
         if ours is str and not text.isascii():
             forms += [unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)]
-        elif ours in (int, None) and PLAIN_INTEGER.fullmatch(text):
+        elif (
+            ours in (int, None)
+            and PLAIN_INTEGER.fullmatch(unicodedata.normalize("NFKC", text))
+            and text.lstrip("-").isdecimal()
+        ):
             forms.append(int(text))
         for parse in _FROM_TEXT.get(ours, ()):
             with suppress(ValueError, ArithmeticError):

@@ -73,6 +73,7 @@ USER = Role(
         "user customer uid",
         "reviewer rater member visitor account client",
         "buyer shopper listener author",
+        "card cardholder",
     ),
 )
 ITEM = Role(
@@ -81,6 +82,7 @@ ITEM = Role(
         "item movie product iid",
         "book film song track game article business asin isbn sku anime",
         "artist album video page venue place poi merchant shop store restaurant hashtag paper",
+        "device ip terminal",
     ),
 )
 WEIGHT = Role("weight", ("weight sign rating stars trust", "score vote polarity"))
@@ -126,6 +128,25 @@ def is_note(label: Hashable) -> bool:
 def describes_an_edge(label: Hashable) -> bool:
     """Whether it names a relation's type, a measure or a note, none of which is a node."""
     return is_note(label) or any(x.fullmatch(plain_name(label)) for x in (_RELATION, _MEASURE))
+
+
+def opposite_ends(labels: Iterable[Hashable]) -> list[tuple[Hashable, Hashable]]:
+    """The pairs of names that differ only in a word for the source and one for the target.
+
+    >>> opposite_ends(["step", "nameDest", "nameOrig"])
+    [('nameOrig', 'nameDest')]
+    """
+    words = {x: re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+", str(x)) for x in labels}
+    sources, targets = (
+        {
+            plain_name("".join(parts[:at] + parts[at + 1 :])): label
+            for label, parts in words.items()
+            for at, word in enumerate(parts)
+            if word.lower() in " ".join((*role.aliases, more)).split()
+        }
+        for role, more in ((SOURCE, "orig origin originator"), (TARGET, "beneficiary"))
+    )
+    return [(sources[rest], targets[rest]) for rest in sources if rest in targets]
 
 
 def named(labels: Iterable[Hashable], name: Hashable) -> list[Hashable]:

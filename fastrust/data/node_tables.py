@@ -1,5 +1,6 @@
 """Tables with a row for each node: which column has the ids, and which side they are on."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -11,8 +12,9 @@ from .attributes import Attribute, Attributes, attributes_of
 from .columns import Column, IdMatch, factorize
 from .id_index import UNSEEN, IdIndex
 from .ids import IdColumn
-from .names import ITEM, USER, Role, choose_column, is_row_number, named, plain_name
+from .names import ITEM, USER, Role, choose_column, is_id, named, plain_name
 from .networks import NODE_IDS, table_of_nodes
+from .numbers import plain_numbers
 from .tables import Table, TableLike, as_table, is_frame, listed
 from .written_ids import read_ids
 
@@ -47,20 +49,34 @@ def tables_by_side(
     if isinstance(given, list | tuple) and given and all(map(_is_whole_table, given)):
         if len(given) != n_sides:
             raise ValueError("a table of attributes for each side needs bipartite=True, and two")
-        return [None if part is None else _as_node_table(part) for part in given]
+        tables = [None if part is None else _as_node_table(part) for part in given]
+        if not bipartite:
+            return tables
+        # Their order may be that of the edges' columns, in which the item can come first.
+        sides = [None if x is None else _side_of(x, end_labels) for x in tables]
+        return tables[::-1] if sides in ([1, 0], [1, None], [None, 0]) else tables
     table = _as_node_table(given)
     if not bipartite:
         return [table]
-    is_of = [
-        bool(named(table.labels, label) or role.matches(table.labels))
-        for label, role in zip(end_labels, (USER, ITEM), strict=True)
-    ]
-    if is_of[0] == is_of[1]:
+    if (side := _side_of(table, end_labels)) is None:
         raise ValueError(
             "say which side the attributes are of: pass node_attributes= a table for each side, "
             "or call the column of ids user or item"
         )
-    return [table if is_here else None for is_here in is_of]
+    return [None, table] if side else [table, None]
+
+
+def _side_of(table: Table, end_labels: Sequence[Hashable]) -> int | None:
+    """0 for the sources and 1 for the targets, if the name of its column of ids shows which."""
+    columns = [x for x in table.labels if not _is_unnamed_index(x)]
+    labels = USUAL_IDS.matches(columns) or [x for x in columns if x == columns[0] or is_id(x)]
+    if NODE_IDS in table or not labels or len(columns) == 1:
+        return None
+    by_end = [bool(named(labels[:1], end)) for end in end_labels]
+    is_of = by_end if any(by_end) else [bool(x.matches(labels[:1])) for x in (USER, ITEM)]
+    if not any(by_end) and any(USER.matches([x]) for x in end_labels[1:]):
+        return None  # the users were chosen as the targets
+    return is_of.index(True) if is_of[0] != is_of[1] else None
 
 
 def read_node_table(
@@ -76,6 +92,7 @@ def read_node_table(
     """
     label = _id_label(table, nodes, end_labels, known)
     [ids] = read_ids({"node": table[label]})
+    others = [x for x in table.labels if x != label and not _is_unnamed_index(x)]
     if known is not None:
         names = {
             x: str(name)
@@ -83,10 +100,13 @@ def read_node_table(
             for name in named(known, x) + named(known, f"{x} ({side})")
         }
         attributes = {name: known[name].like(table[x]) for x, name in names.items()}
-        if not attributes:
-            raise ValueError(f"the nodes have none of the attributes {listed(list(known))}")
+        strange = [x for x in others if x not in names]
+        if not attributes or (strange and len(attributes) < len(known)):
+            raise ValueError(
+                f"the nodes' attributes are {listed(list(known))}, and this table has "
+                f"{listed(strange) or 'none'}: rename or drop its columns"
+            )
     else:
-        others = [x for x in table.labels if x not in (label, _INDEX) and not _is_saved_index(x)]
         attributes = attributes_of(table, others)
     _check_repeats(table[label], ids, attributes.values())
     return NodeTable(ids, attributes)
@@ -99,8 +119,8 @@ def _is_whole_table(part: object) -> bool:
     return part is None or is_columns or is_frame(part) or isinstance(part, pd.Series)
 
 
-def _is_saved_index(label: Hashable) -> bool:
-    return is_row_number(label) and plain_name(label).startswith("unnamed")
+def _is_unnamed_index(label: Hashable) -> bool:
+    return label == _INDEX or bool(re.fullmatch(r"unnamed\d+|indexlevel0", plain_name(label)))
 
 
 def _with_only(tables: Sequence[Table], names: list[str]) -> list[Table | None]:
@@ -139,44 +159,51 @@ class _Indexed(Table):
 def _id_label(
     table: Table, nodes: IdIndex | None, end_labels: Iterable[Hashable], known: Attributes | None
 ) -> Hashable:
+    """By a sure name; or else the likely column that has a row for most of the nodes."""
     if NODE_IDS in table and not isinstance(table, _Indexed):
         return NODE_IDS
-    first, *others = table.labels
-    labels = [first] if isinstance(table, _Indexed) and first != _INDEX else []
-    labels += [x for end in end_labels if isinstance(end, str) for x in named(table.labels, end)]
-    labels = list(dict.fromkeys(labels + USUAL_IDS.matches(table.labels)))
-    if len(labels) == 1:
+    indexes = [x for x in table.labels if _is_unnamed_index(x)]
+    columns = [x for x in table.labels if x not in indexes and not named(known or (), x)]
+    likely = [x for end in end_labels if isinstance(end, str) for x in named(columns, end)]
+    likely += USER.matches(columns) + ITEM.matches(columns)
+    sure = [x for x in indexes if plain_numbers(table[x].head(100)) is None]
+    if isinstance(table, _Indexed) and not indexes:
+        sure = table.labels[:1]
+    sure += [x for x in USUAL_IDS.matches(columns) if x not in sure]
+    if list(map(plain_name, sure)) == ["id"]:  # it may only number the rows
+        sure += [x for x in likely if is_id(x) and nodes is not None]
+    if len(sure) == 1:
+        return sure[0]
+    is_named = {x: x in likely or is_id(x) for x in columns}
+    labels = sure or [x for x in columns if indexes or is_named[x] or x == columns[0]]
+    if not sure and not (known and labels):  # a fit took every column but the ids for an attribute
+        labels = indexes + labels
+    if len(labels) == 1 and (nodes is None or labels[0] in likely):
         return labels[0]
-    likely = USER.matches(table.labels) + ITEM.matches(table.labels)
-    if not labels:  # an index that only counts the rows may hide ids of an unusual name
-        labels = [first, *others[:1]] if first == _INDEX or _is_saved_index(first) else [first]
-        labels = [x for x in dict.fromkeys(labels + likely) if not named(known or (), x)]
-        if known is not None and len(labels) > 1 and labels[0] == _INDEX:
-            del labels[0]  # the fit took every column but the ids for an attribute
-        if len(labels) == 1 and (nodes is None or labels[0] in likely):
-            return labels[0]
-    columns = {label: ids for label in labels if (ids := _as_key(table[label])) is not None}
+    keys = {x: ids for x in labels if (ids := _as_key(table[x], is_named.get(x))) is not None}
     if nodes is not None:
-        found = {x: np.count_nonzero(_locate(nodes, ids) != UNSEEN) for x, ids in columns.items()}
-        columns = {x: columns[x] for x in found if 2 * found[x] > max(found.values())}
-    if _INDEX in columns and any(x in columns for x in likely):
-        del columns[_INDEX]
-    distinct = {tuple(ids.values.tolist()): label for label, ids in reversed(columns.items())}
+        found = {x: np.count_nonzero(_locate(nodes, ids) != UNSEEN) for x, ids in keys.items()}
+        keys = {x: keys[x] for x in found if 2 * found[x] > max(found.values())}
+    if not sure and any(x in likely for x in keys):
+        keys = {x: ids for x, ids in keys.items() if x in likely}
+    distinct = {tuple(ids.values.tolist()): label for label, ids in reversed(keys.items())}
     if len(distinct) == 1:
         return distinct.popitem()[1]
-    shown = listed([x for x in distinct.values() or table.labels if x not in (_INDEX, NODE_IDS)])
+    shown = listed([x for x in keys or table.labels if x not in (*indexes, NODE_IDS)])
     raise ValueError(
         f"it is not clear which column holds the ids of the nodes, among {shown} and any index: "
         "call that column node, and no other id, user or item"
     )
 
 
-def _as_key(column: Column) -> IdColumn | None:
-    """Its ids, if each row has its own."""
+def _as_key(column: Column, is_named: bool | None) -> IdColumn | None:
+    """Its ids, if nearly each row has its own. A blank or a repeat is for reading it to name."""
+    cells = column.distinct()[0]
+    if len(cells) <= (0.5 if is_named else 0.9) * len(column):
+        return None
     with suppress(ValueError):
-        [ids] = read_ids({"node": column})
-        if len(ids.unique().listed) == len(column):
-            return ids
+        filled = [x for x in cells[~pd.isna(cells)].tolist() if x != ""]
+        return read_ids({"node": Column.of(filled, column.label, column.origin)})[0]
     return None
 
 

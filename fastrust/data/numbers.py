@@ -17,9 +17,13 @@ EMPTY = "|na|n/a|#n/a|nan|nat|null|none|<na>"
 AS_ASCII = {at + 0xFEE0: at for at in range(0x21, 0x7F)} | str.maketrans(
     "\N{MINUS SIGN}\xa0\u202f\u2009\u2019", "-   '"
 )
+#: A column may have one of these, before or after its numbers.
+_UNIT = "[$€£¥₹%]|USD|EUR|GBP|JPY|CHF|CNY|INR|CAD|AUD|BTC|ETH"
 #: Digits in any of the formats below, whether or not they make a number.
 LIKE_A_NUMBER = (
-    r"[-+(−$€£¥₹ ]*(?:\pN+(?:[.,'’\pZ]\pN{3})*(?:[.,]\pN*)?|[.,]\pN+)(?:e[+-]?\d+)?[-)$€£¥₹ ]*"  # noqa: RUF001
+    f"(?:[-+(\N{MINUS SIGN} ]|{_UNIT})*"
+    r"(?:\pN+(?:[.,'’\pZ]\pN{3})*(?:[.,]\pN*)?|[.,]\pN+)(?:e[+-]?\d+)?"  # noqa: RUF001
+    rf"(?:[-) ]|{_UNIT})*"
 )
 _GROUPED = r"[+-]?[1-9]\d{0,2}(?:[.,' ]\d{3})+(?:[.,]\d+)?"
 _NUMBER_WITH = {
@@ -80,13 +84,13 @@ def _formatted_numbers(column: Column, what: str) -> Doubles:
 
 
 def _without_formatting(text: pa.Array) -> pa.Array:
-    """Without the column's one currency, an accountant's minus, or spaces between thousands."""
+    """Without the column's one unit, an accountant's minus, or spaces between thousands."""
     if matching(text, r"[+-]?[\d.,]+").all():
         return text
     text = in_ascii(text)
     changes = {"(?i)^(true|yes)$": "1", "(?i)^(false|no)$": "0"}
-    for sign in pc.extract_regex(text, "(?P<sign>[$€£¥₹])").drop_null()[:1].to_pylist():
-        changes[r"^([+(-]?)[{sign}] ?| ?[{sign}]$".format_map(sign)] = r"\1"
+    for sign in pc.extract_regex(text, f"(?P<sign>{_UNIT})").drop_null()[:1].to_pylist():
+        changes[r"^([+(-]?)\Q{sign}\E ?| ?\Q{sign}\E$".format_map(sign)] = r"\1"
     for pattern, plain in (changes | {r"^\((.+)\)$|^(.+)-$": r"-\1\2"}).items():
         text = pc.replace_substring_regex(text, pattern, plain)
     return pc.if_else(matching(text, _GROUPED), pc.replace_substring_regex(text, "[ ']", ""), text)

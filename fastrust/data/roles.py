@@ -20,7 +20,7 @@ from .names import (
     named,
 )
 from .tables import FIXED_ENDS, Table, listed
-from .times import holds_dates, holds_unix_times
+from .times import holds_dates, holds_packed_dates, holds_unix_times
 
 #: By role, the label of its column.
 Found = dict[str, Hashable]
@@ -53,6 +53,15 @@ EDGES = Schema(SOURCE, TARGET, WEIGHT, TIME)
 RATINGS = Schema(USER, ITEM, RATING, TIME)
 LIKES = Schema(USER, ITEM, LIKE, TIME)
 CLICKS = Schema(USER, ITEM, None, TIME)
+#: A whole pair comes first: beside buyer and seller, a lone column named source is something else.
+_PAIRS_OF_ENDS = [
+    *(
+        [Role("source", (sources,)), Role("target", (targets,))]
+        for sources, targets in zip(SOURCE.aliases, TARGET.aliases, strict=True)
+    ),
+    [SOURCE, TARGET],
+    [USER._replace(name="source"), ITEM._replace(name="target")],
+]
 
 
 def find_columns(
@@ -86,7 +95,7 @@ def find_columns(
         raise ValueError(f"one column cannot play two roles: {found}")
     search = _Search(table, [role for role in schema.roles if role.name not in chosen], found)
     if table.has_header:
-        search.by_name(remembered or {})
+        search.by_name(remembered or {}, reserved)
     search.by_remembered_position(remembered or {})
     if any(end not in found for end in schema.ends):
         if not schema.is_query and found.keys() <= set(schema.ends) and not reserved:
@@ -122,17 +131,18 @@ class _Search(NamedTuple):
     def missing(self) -> list[Role]:
         return [role for role in self.roles if role.name not in self.found]
 
-    def by_name(self, remembered: Mapping[str, Hashable]) -> None:
+    def by_name(self, remembered: Mapping[str, Hashable], reserved: frozenset[Hashable]) -> None:
         for role in self.roles:
             name = remembered.get(role.name)
             if isinstance(name, str) and (same := named(self.spare(), name)):
                 self.found[role.name] = same[0]
         roles = self.missing()
-        if roles[:2] == [SOURCE, TARGET] and not all(x.matches(self.spare()) for x in roles[:2]):
-            # Beside users and items, a lone column named source is something else.
-            sides = [side._replace(name=x.name) for side, x in ((USER, SOURCE), (ITEM, TARGET))]
-            roles[:2] = sides if all(side.matches(self.spare()) for side in sides) else roles[:2]
+        if roles[:2] == [SOURCE, TARGET]:
+            whole = (x for x in _PAIRS_OF_ENDS if all(end.matches(self.spare()) for end in x))
+            roles[:2] = next(whole, roles[:2])
         for role in roles:
+            if role == TIME and _is_no_time(role.matches(self.spare()), self.spare(), reserved):
+                continue
             if len(matches := role.matches(self.spare())) > 1:
                 raise ValueError(
                     f"columns {listed(matches)} could each be the {role.name}: "
@@ -170,5 +180,13 @@ class _Search(NamedTuple):
         found.update(guessed)
 
 
+def _is_no_time(
+    matches: list[Hashable], labels: list[Hashable], reserved: frozenset[Hashable]
+) -> bool:
+    """A column such as day is not the time if it is an attribute, or only a part of a date."""
+    is_part = bool(named(labels, "month") and named(matches, "day") + named(matches, "year"))
+    return (is_part or set(matches) <= reserved) and not Role("", TIME.aliases[:1]).matches(matches)
+
+
 def _holds_times(column: Column) -> bool:
-    return holds_unix_times(column) or holds_dates(column)
+    return holds_unix_times(column) or holds_dates(column) or holds_packed_dates(column)

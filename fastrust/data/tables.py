@@ -47,6 +47,12 @@ class Table:
 
     @classmethod
     def of(cls, columns: Mapping[Any, Any], origin: Origin) -> Self:
+        if lone := [
+            x
+            for x, part in columns.items()
+            if isinstance(part, str) or not isinstance(part, Iterable | Column)
+        ]:
+            raise TypeError(f"{lone[0]!r} is one value, not a column: put a single row in a list")
         parts = [x if hasattr(x, "__len__") else list(x) for x in columns.values()]
         if len(lengths := set(map(len, parts))) > 1:
             raise ValueError(f"the columns differ in length: {sorted(lengths)}")

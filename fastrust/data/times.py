@@ -19,6 +19,7 @@ _UNIX_TIMES = 631_152_000, 4_102_444_800
 #: A spreadsheet's numbers for the first days of 1970 and of 2100.
 _DAY_NUMBERS = 25569, 73051
 _PACKED = {"%Y%m%d": 1e4, "%Y%m%d%H%M%S": 1e10}
+_PACKED_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
 #: Seconds since 1970 have been above this since 1980.
 _RECENT = 3e8
 
@@ -56,6 +57,12 @@ def holds_unix_times(column: Column) -> bool:
             numbers = as_numbers(column, "", allow_empty=True)
             return any(_all_within(numbers, low * x, high * x) for x in (1, *_PER_SECOND.values()))
     return False
+
+
+def holds_packed_dates(column: Column) -> bool:
+    """Whether it begins with dates such as 20240102."""
+    text = _first_cells(column)
+    return len(text) > 0 and bool(matching(text, _PACKED_DATE).all())
 
 
 def _first_cells(column: Column) -> pa.Array:

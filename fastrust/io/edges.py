@@ -22,7 +22,7 @@ from ..graph.events import Events
 from .graph_formats import read_graph_file
 from .interactions import read_interactions
 from .options import ReadOptions
-from .source import Source, naming_file
+from .source import WORKBOOKS, Source, format_of, naming_file
 from .table import expecting, read_table, report
 
 Network = TypeVar("Network", Graph, Events)
@@ -135,7 +135,7 @@ class NetworkFile:
     ) -> None:
         self.path = path
         self.edges = read_interactions(path, EDGES, bipartite=bipartite, **options)
-        reading = ReadOptions.taken_from(options).for_other_files()
+        reading = ReadOptions.taken_from(options).for_files_beside(path)
         self.node_attributes = node_tables(node_attributes, reading, own=path)
 
     def build(self, kind: type[Network], directed: bool | None, threshold: float | None) -> Network:
@@ -155,7 +155,11 @@ def node_tables(given: NodeAttributes, options: ReadOptions, own: PathLike | Non
         return given if is_names else tuple(node_tables(part, options) for part in given)
     if not isinstance(given, str | os.PathLike):
         return given
-    return True if own and Path(given).samefile(own) else node_table(given, options)
+    if not own or not Path(given).samefile(own):
+        return node_table(given, options)
+    if format_of(own) in WORKBOOKS:
+        raise ValueError(f"{own} holds the edges: save the sheet of nodes as a file of its own")
+    return True
 
 
 def node_table(path: PathLike, options: ReadOptions) -> Table:
@@ -165,7 +169,7 @@ def node_table(path: PathLike, options: ReadOptions) -> Table:
             table = network.nodes[0]
         else:
             expected = expecting([USUAL_IDS, USER, ITEM], has_header=True)
-            table, _, n_comments = read_table(source, expected, options)
+            table, _, n_comments = read_table(source, expected, options, with_index=True)
             report(path, {"ids and attributes of nodes": table.labels}, (), n_comments)
     # Its cells are read later, beside the edges, so a message must name this file.
     name_row = table.origin.name_row

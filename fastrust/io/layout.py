@@ -54,7 +54,7 @@ def find_separator(lines: Sequence[str], expected: Expected, likely: str | None)
     if expected.min_columns > 1 and all(map(_SPACE_THEN_TABS.fullmatch, lines)):
         return WHITESPACE
 
-    def merit(separator: str) -> tuple[bool, int]:
+    def merit(separator: str) -> tuple[bool, bool, int]:
         earlier = [x for x in _SEPARATORS[: _SEPARATORS.index(separator)] if x in text]
         earlier = [x for x in earlier if (x, separator) != ("\t", WHITESPACE)]
 
@@ -66,7 +66,17 @@ def find_separator(lines: Sequence[str], expected: Expected, likely: str | None)
         clean = [x for x in rows if all(map(is_whole, x))] if earlier or " " in text else rows
         words = (filterfalse(NUMBER.fullmatch, cells) for cells in clean[:_MAX_TITLE_LINES])
         is_named = any(sum(map(expected.is_name, cells)) > 1 for cells in words)
-        return is_named and 2 * len(rows) >= len(lines), len(clean)
+        # A header that it alone cuts to the rows' width shows that other marks lie within cells.
+        width = _commonest(map(len, rows)) if rows else 0
+        has_header = any(
+            len(cells) == width
+            and not _has_values(cells)
+            and (expected.has_header or any(map(expected.is_name, cells)))
+            for cells in clean[:2]
+            if not re.search("[,;|]", "".join(cells))
+        )
+        is_common = 2 * len(rows) >= len(lines)
+        return is_named and is_common, has_header and is_common, len(clean)
 
     present = [x for x in _SEPARATORS[:-1] if x in text]
     if expected.min_columns > 1 and " " in text:  # in a list of ids, a space is part of the id
@@ -113,6 +123,8 @@ def _find_header(head: Sequence[Record], expected: Expected, required: bool) -> 
         if n_names >= max(expected.min_columns, _n_filled(cells) // 4) and stands_out:
             return at
         if _n_filled(cells) >= usual and _has_values(cells):
+            if expected.has_header and expected.is_name(cells[0]):  # as in node,2019,2020
+                return at
             break
 
     # A saved index leaves the first name empty.

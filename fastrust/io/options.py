@@ -5,8 +5,10 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 from .._core.checks import check_choice
+from .._core.files import PathLike
 from ..data.columns import IdMatch, Origin
 from ..data.times import TIME_UNITS
+from .source import WORKBOOKS, format_of
 
 WHITESPACE = r"\s+"
 
@@ -43,9 +45,10 @@ class ReadOptions:
         """Of a call's keywords, which lose those that are taken."""
         return cls(**{x.name: options.pop(x.name) for x in fields(cls) if x.name in options})
 
-    def for_other_files(self) -> Self:
+    def for_files_beside(self, path: PathLike) -> Self:
         """The files that go with this one spell values alike, and may have its separator."""
-        return replace(self, sep=None, header=None, sheet=None, likely_sep=self.sep)
+        sheet = None if format_of(path) in WORKBOOKS else self.sheet
+        return replace(self, sep=None, header=None, sheet=sheet, likely_sep=self.sep)
 
     @property
     def origin(self) -> Origin:

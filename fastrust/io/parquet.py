@@ -17,8 +17,11 @@ from .source import FREE_BYTES, MAX_GROWTH, Source, check_fits, check_width
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
-def read_parquet(source: Source, origin: Origin) -> Table:
-    """A file, or a folder of parts, with every column that any of them has."""
+def read_parquet(source: Source, origin: Origin, with_index: bool = False) -> Table:
+    """A file, or a folder of parts, with every column that any of them has.
+
+    `with_index` puts the index that pandas saved first, even if it has no name.
+    """
     import pyarrow.parquet as pq
 
     paths = _parts(source.path) if source.path.is_dir() else [source.path]
@@ -37,7 +40,11 @@ def read_parquet(source: Source, origin: Origin) -> Table:
         whole = _joined(parts)
     except (pa.ArrowNotImplementedError, pa.ArrowTypeError, KeyError, TypeError) as error:
         raise ValueError(f"it cannot be read as a table: {error}") from error
-    return Table(whole.column_names, whole.column, len(whole), origin)
+    names = [name for name in whole.column_names if not _UNNAMED_INDEX.fullmatch(name)]
+    if with_index:
+        saved = (parts[0].schema.pandas_metadata or {}).get("index_columns", ())
+        names = list(dict.fromkeys([x for x in whole.column_names if x in saved] + names))
+    return Table(names, whole.select(names).column, len(whole), origin)
 
 
 def _parts(folder: Path) -> list[Path]:
@@ -49,7 +56,7 @@ def _parts(folder: Path) -> list[Path]:
     paths = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
     paths = [path for path in paths if not any(name[0] in "._" for name in path.parts)]
     if not paths:
-        raise ValueError("the folder has no parts")
+        raise ValueError("the folder has no Parquet parts")
     return [folder / path for path in sorted(paths, key=order)]
 
 
@@ -64,7 +71,7 @@ def _with_outer_columns(part: pa.Table, path: Path) -> pa.Table:
             value: Any = int(text) if PLAIN_INTEGER.fullmatch(text) and len(text) < 19 else text
             value = None if text == "__HIVE_DEFAULT_PARTITION__" else value
             part = part.append_column(key, pa.repeat(value, len(part)))
-    return part.drop_columns(list(filter(_UNNAMED_INDEX.fullmatch, part.column_names)))
+    return part
 
 
 def _joined(parts: list[pa.Table]) -> pa.Table:

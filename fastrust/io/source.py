@@ -17,6 +17,7 @@ from .._core.caching import cached_property
 from .._core.checks import check_memory
 from .._core.files import PathLike
 
+WORKBOOKS = (".xlsx", ".xlsm")
 MAX_COLUMNS = 100_000
 MAX_LINE_BYTES = 2**24
 #: Past this many bytes, a packed file may grow at most MAX_GROWTH times. Tables grow 3 to 20 times.
@@ -72,6 +73,8 @@ class Source:
     @cached_property
     def suffix(self) -> str:
         """That of its format, which a zip gives by the name of the file within."""
+        if self.path.is_dir():
+            return ".parquet"
         return format_of(self._unpacked[0] if self.unpack is _open_zip else self.path)
 
     def data(self) -> bytes:

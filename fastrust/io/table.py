@@ -16,11 +16,11 @@ from .layout import Expected
 from .options import ReadOptions
 from .parquet import read_parquet
 from .records import Record, lines_of
-from .source import Source, check_growth
+from .source import WORKBOOKS, Source, check_growth
 
 #: Each reader says here, at the level INFO, what it made of a file.
 LOG = logging.getLogger("fastrust.io")
-TYPED_FORMATS = (".parquet", ".jsonl", ".ndjson", ".xlsx", ".xlsm")
+TYPED_FORMATS = (".parquet", ".jsonl", ".ndjson", *WORKBOOKS)
 _NOT_READ = (
     *(".arff", ".json", ".xls", ".xlsb", ".ods", ".feather", ".arrow", ".orc", ".avro", ".pkl"),
     *(".pickle", ".npy", ".npz", ".mat", ".h5", ".sqlite", ".xml", ".html", ".dot", ".gdf", ".paj"),
@@ -44,15 +44,17 @@ def expecting(
     return Expected(is_name, min_columns, has_header)
 
 
-def read_table(source: Source, expected: Expected, options: ReadOptions) -> FileTable:
+def read_table(
+    source: Source, expected: Expected, options: ReadOptions, with_index: bool = False
+) -> FileTable:
     if source.suffix in _NOT_READ:
         name = source.suffix[1:].upper()
         raise ValueError(f"{name} files are not read: save it as CSV, JSON lines, Parquet or .xlsx")
     if source.suffix == ".parquet":
-        found = FileTable(read_parquet(source, options.origin))
+        found = FileTable(read_parquet(source, options.origin, with_index))
     elif source.suffix in (".jsonl", ".ndjson"):
         found = FileTable(_read_json_lines(source.utf8(), options))
-    elif source.suffix in (".xlsx", ".xlsm"):
+    elif source.suffix in WORKBOOKS:
         found = read_records(_worksheet(source.data(), options.sheet), expected, options)
     else:
         found = read_delimited(source.utf8(), expected, options)

@@ -188,3 +188,93 @@ def test_an_update_adds_and_replaces_nodes_or_changes_nothing():
     log.append([("a", "new", 1, 9)], {"node": ["new", "a"], "Age": [5, 2]})
     ages = log.to_graph().node_frame()["age"].dropna().to_dict()
     assert ages == {"a": 2, "c": 3, "z": 26, "new": 5}
+
+
+TIERS = ["bad", "good", "fair"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame({"account_id": [2, 0, 1, 2], "tier": [*TIERS, "bad"]}),
+        pd.DataFrame({"tier": TIERS, "customer": [2, 0, 1]}),
+        pd.DataFrame({"account_id": [2, 0, 1], "tier": TIERS, "source": ["ads", "ads", "web"]}),
+    ],
+)
+def test_row_numbers_never_pass_for_the_ids(table):
+    graph = fr.Graph({"source": [0, 1], "target": [1, 2]}, node_attributes=table)
+    assert graph.node_frame()["tier"].tolist() == ["good", "fair", "bad"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"account_id": [2, 0, None, 1], "tier": "a"}, "row 2: the node is blank"),
+        ({"tier": "a", "account_no": [2, 0, 1]}, "which column holds the ids"),
+        ({"id": [1, 2, 3], "account_id": [2, 0, 1], "tier": "a"}, "which column holds the ids"),
+    ],
+)
+def test_a_flawed_or_rival_column_of_ids_is_named(columns, message):
+    with pytest.raises(ValueError, match=message):
+        fr.Graph([(0, 1), (1, 2)], node_attributes=pd.DataFrame(columns))
+
+
+def test_a_table_finds_its_side_by_the_name_of_its_ids():
+    edges = {"merchant_id": [1, 2], "customer_id": [1, 2]}
+    shops, people = {"merchant_id": [1], "mcc": ["a"]}, {"customer_id": [2], "store": ["b"]}
+    found = fr.Graph(edges, node_attributes=(shops, people)).node_frame()
+    assert found["mcc"].dropna().to_dict() == {("target", 1): "a"}
+    assert found["store"].dropna().to_dict() == {("source", 2): "b"}
+    with pytest.raises(ValueError, match="which side"):
+        fr.Graph(edges, node_attributes={"id": [1], "store": ["b"]})
+
+
+@pytest.mark.parametrize("mark", "|;")
+@pytest.mark.parametrize("name", ["node", "login"])
+def test_the_mark_between_tags_is_not_the_separator(tmp_path, mark, name):
+    text = f"{name},age,tags\n1,30,a|b\n2,40,b|c\n3,50,a|c\n".replace("|", mark)
+    (tmp_path / "a.csv").write_text(text)
+    found = fr.read_attributes(tmp_path / "a.csv")
+    assert (list(found), found["node"].tolist()) == (["node", "age", "tags"], [1, 2, 3])
+
+
+def test_years_may_head_attributes(tmp_path):
+    (tmp_path / "a.csv").write_text("node,2019,2020\n1,30,31\n2,40,41\n")
+    assert list(fr.read_attributes(tmp_path / "a.csv")) == ["node", "2019", "2020"]
+
+
+@pytest.mark.parametrize("name", ["wallet", None])
+def test_a_saved_index_holds_the_ids(tmp_path, name):
+    people = pd.DataFrame({"age": [20, 40, 30]}, pd.Index([3, 1, 2], name=name))
+    people.to_parquet(tmp_path / "a.parquet")
+    (tmp_path / "e.csv").write_text("1,2\n2,3\n")
+    graph = fr.read_graph(tmp_path / "e.csv", node_attributes=tmp_path / "a.parquet")
+    assert graph.node_frame().to_dict() == {"age": {1: 40, 2: 30, 3: 20}}
+
+
+@pytest.mark.parametrize("later", [["20210601"], [44348], [1.6e12]])
+def test_a_number_is_no_date(later):
+    with pytest.raises(ValueError, match="is a number"):
+        attribute(["2021-06-01"]).like(Column.of(later))
+
+
+def test_a_renamed_attribute_is_not_dropped():
+    with pytest.raises(ValueError, match="this table has 'town'"):
+        fr.Events(EDGES, node_attributes=PEOPLE).append(
+            [], {"node": ["a"], "age": [1], "town": ["x"]}
+        )
+
+
+def test_amounts_stay_numbers():
+    amounts = [f"{n}.5" for n in range(90)]
+    for cells in ([f"{x} EUR" for x in amounts], [f"{x}%" for x in amounts]):
+        assert attribute(cells).values.tolist() == list(map(float, amounts))
+    assert attribute(amounts, "invoice").kind == attribute(["05", "31"]).kind == "number"
+    assert attribute(np.array([4 * 10**18, 4 * 10**18 + 1])).kind == "category"
+    with pytest.raises(ValueError, match="'pending' is not a number"):
+        attribute(amounts + ["pending"] * 20)
+
+
+def test_a_code_is_found_without_its_zeros():
+    known = attribute(["05411", "05411"])
+    assert Encoder(known).encode(known.like(Column.of([5411]))).tolist() == [0]

@@ -139,3 +139,30 @@ def test_labelled_non_links_are_not_links(tmp_path, name):
         with pytest.raises(ValueError, match="non-links"):
             fr.LinkPredictor().fit(graph)
     assert fr.LinkPredictor().fit(fr.read_graph(path, weight=False)).graph_.n_edges == 400
+
+
+@pytest.mark.parametrize(
+    ("header", "ends"),
+    [
+        ("buyer seller source", "buyer seller"),
+        ("payer payee target", "payer payee"),
+        ("to_address from_address", "from_address to_address"),
+        ("step nameOrig nameDest", "nameOrig nameDest"),
+    ],
+)
+def test_a_whole_pair_of_names_gives_the_ends(header, ends):
+    table = {name: [at, at + 1, at] for at, name in enumerate(header.split())}
+    assert list(fr.Graph(table).columns.values()) == ends.split()
+
+
+def test_what_is_and_is_not_the_time():
+    ends = {"source": [1], "target": [2]}
+    assert fr.Graph(ends | {"month": [1], "day": [31]}).times is None
+    assert fr.Graph(ends | {"day": ["Mon"]}, edge_attributes="day").times is None
+    assert fr.Graph([(1, 2, 20200101)]).weights is None
+
+
+def test_a_folder_of_any_name_is_parquet(tmp_path):
+    table = pd.DataFrame({"source": [1, 2], "target": [2, 3], "part": [0, 1]})
+    table.to_parquet(tmp_path / "edges", partition_cols=["part"])
+    assert fr.read_graph(tmp_path / "edges").n_edges == 2
