@@ -12,9 +12,8 @@ export FASTRUST_DATA := $(abspath $(FASTRUST_DATA))
 demo: $(VENV)/.package
 	$(BIN)/fastrust demo
 
-# Two test processes share the cores, so OpenMP must sleep instead of spinning.
 test: lint
-	OMP_WAIT_POLICY=passive $(BIN)/python -m pytest -q -n 2 $(ARGS)
+	$(BIN)/python -m pytest -q -n 2 $(ARGS)
 
 lint: $(VENV)/.package $(VENV)/.extra-test
 	$(BIN)/ruff check .
@@ -29,7 +28,7 @@ sanitize: $(VENV)/.package $(VENV)/.extra-test
 	$(BIN)/python -m pip install --quiet --upgrade setuptools pybind11
 	cd build/sanitize && CXXFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 		$(abspath $(BIN))/python setup.py --quiet build_ext --inplace
-	cd build/sanitize && CI=true ASAN_OPTIONS=detect_leaks=0 OMP_WAIT_POLICY=passive \
+	cd build/sanitize && CI=true ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 		$(abspath $(BIN))/python -m pytest -q -n 2 -k "not numba" tests $(ARGS)
 

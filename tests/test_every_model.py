@@ -1,19 +1,23 @@
 """Promises that hold for every model."""
 
-import contextlib
+import copy
+import inspect
 import io
 import pickle
 import re
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import fastrust as fr
-from fastrust._compute import report_progress
 from fastrust._core.model import Model
+from tests import zoo
+from tests.test_threads import SERVICES
 from tests.zoo import ZOO, answers, fitted
 
 FORMATS = Path(__file__).parent / "formats"
@@ -56,23 +60,45 @@ print(before)
     assert python(code, PYTHONHASHSEED=1) == python(code, PYTHONHASHSEED=2)
 
 
+def interrupted_at_its_last_step(method, model):
+    """Ctrl-C comes just as the method's own code returns, when it has set everything."""
+    code = inspect.unwrap(getattr(type(model), method)).__code__
+
+    def on_return(frame, event, value):
+        if event == "return" and frame.f_code is code:
+            raise KeyboardInterrupt
+
+    def call(*arguments, **options):
+        sys.setprofile(on_return)
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                getattr(model, method)(*arguments, **options)
+        finally:
+            sys.setprofile(None)
+
+    return call
+
+
 @pytest.mark.one_backend
 @pytest.mark.parametrize("name", ZOO)
 def test_an_interrupted_fit_leaves_the_model_as_it_was(name, monkeypatch):
-    def interrupt(*arguments, **options):
-        raise KeyboardInterrupt
-
-    model = fitted(name)
-    expected = answers(name, pickle.loads(pickle.dumps(model)))
-    with (
-        monkeypatch.context() as patch,
-        report_progress(interrupt),
-        contextlib.suppress(KeyboardInterrupt),
-    ):
-        patch.setattr("fastrust._compute.threads._drive", interrupt)
-        ZOO[name][1](model)
-        assert name == "SegmentEncoder", "only it fits without a kernel"
+    model, refit = fitted(name), ZOO[name][1]
+    expected = answers(name, copy.deepcopy(model))
+    monkeypatch.setattr(zoo, "SEED", 2)
+    assert answers(name, refit(copy.deepcopy(model))) != expected
+    refit(SimpleNamespace(fit=interrupted_at_its_last_step("fit", model)))
     assert answers(name, model) == expected
+
+
+@pytest.mark.one_backend
+@pytest.mark.parametrize("name", SERVICES)
+def test_an_interrupted_update_leaves_the_model_as_it_was(name):
+    teach, ask = SERVICES[name]
+    model, untroubled = (teach(fitted(name), 0) for _ in range(2))
+    method = "update" if hasattr(model, "update") else "partial_fit"
+    teach(SimpleNamespace(**{method: interrupted_at_its_last_step(method, model)}), 1)
+    np.testing.assert_array_equal(ask(model), ask(untroubled))
+    np.testing.assert_array_equal(ask(teach(model, 2)), ask(teach(untroubled, 2)))
 
 
 def alterations(entries):
@@ -94,9 +120,10 @@ def alterations(entries):
 @pytest.mark.one_backend
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", ZOO)
-def test_an_altered_file_never_reaches_outside_an_array(name, tmp_path):
+def test_an_altered_file_is_refused_on_loading_or_else_answers(name, tmp_path):
     """A stray access ends this process; `make sanitize` notices even the smallest."""
-    with zipfile.ZipFile(FORMATS / "1" / f"{name}.model") as archive:
+    fitted(name).save(tmp_path / "m")
+    with zipfile.ZipFile(tmp_path / "m") as archive:
         entries = {entry: archive.read(entry) for entry in archive.namelist()}
     changes, refused = list(alterations(entries)), 0
     for at in np.random.default_rng(0).permutation(len(changes))[:250]:
@@ -104,7 +131,13 @@ def test_an_altered_file_never_reaches_outside_an_array(name, tmp_path):
             for entry, content in (entries | changes[at]).items():
                 archive.writestr(entry, content)
         try:
-            answers(name, fr.load(tmp_path / "m"))
-        except Exception:
+            model = fr.load(tmp_path / "m")
+        except ValueError as error:
+            assert "is damaged" in str(error) or "upgrade fastrust" in str(error)
             refused += 1
+        else:
+            try:
+                answers(name, model)
+            except (ValueError, MemoryError) as error:  # as `set_params` could also have caused
+                assert re.match(r"(budget|horizon|batch_size) must be|a budget of", str(error))
     assert refused

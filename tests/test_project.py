@@ -21,7 +21,8 @@ LEVELS = [
     {"_trees"},
     {"_dask", "graph", "kernel_space", "learners"},
     {"data"},
-    {"_compute", "_core"},
+    {"_compute"},
+    {"_core"},
 ]
 LEVEL = {name: level for level, names in enumerate(LEVELS) for name in names}
 

@@ -12,7 +12,7 @@ import fastrust as fr
 from fastrust._core.upgrades import FORMAT
 from fastrust._pairs.features import FeatureGroup
 from fastrust.links.evidence import LinkEvidence
-from fastrust.trust import forecaster, portable, transfer
+from fastrust.trust import forecast_trees, portable, transfer
 from fastrust.trust.constants import EvidenceConstants, HistoryConstants
 from fastrust.trust.evidence import Evidence
 from fastrust.trust.history import History
@@ -25,7 +25,9 @@ FILES = sorted(FORMATS.rglob("*.model"))
 def check_answers(path):
     expected = json.loads((path.parent / "answers.json").read_text())[path.stem]
     if path.parent.name != "cases":
-        found, expected = {"": zoo.answers(path.stem, fr.load(path))}, {"": expected}
+        # A forecaster's first update grows its trees again, so only the answers before it hold.
+        kept = slice(len(zoo.PAIRS) if path.stem == "TrustForecaster" else None)
+        found, expected = {"": zoo.answers(path.stem, fr.load(path))[kept]}, {"": expected[kept]}
     else:
         found = format_cases.answers(path.stem, fr.load(path))
     for question, values in expected.items():
@@ -76,8 +78,8 @@ def later_release(monkeypatch):
     Returns the list to which each computing of a new feature adds.
     """
     computed, describe = [], History.describe
-    names = ["novelty", *reversed(forecaster.HISTORY_FEATURES)]
-    monkeypatch.setattr(forecaster, "HISTORY_FEATURES", names)
+    names = ["novelty", *reversed(forecast_trees.HISTORY_FEATURES)]
+    monkeypatch.setattr(forecast_trees, "HISTORY_FEATURES", names)
 
     def novelty(known):
         computed.append(known)
@@ -91,8 +93,8 @@ def later_release(monkeypatch):
         with_a_new_first_feature(monkeypatch, describer, novelty)
     monkeypatch.setattr(History, "describe", describe_more)
     monkeypatch.setattr(transfer, "COMMON", ("novelty", *reversed(portable.COMMON)))
-    monkeypatch.setattr(EvidenceConstants.__init__, "__defaults__", (1, 9.0, 0.1, 3, 0.1))
-    monkeypatch.setattr(HistoryConstants.__init__, "__defaults__", ([0.1, 0.2, 0.3], 0.1))
+    monkeypatch.setattr(EvidenceConstants.__init__, "__defaults__", (1, 9.0, 0.1, 3, 0.1, 5))
+    monkeypatch.setattr(HistoryConstants.__init__, "__defaults__", ([0.1, 0.2, 0.3], 0.1, 5))
     for model in (fr.TrustPredictor, fr.TrustForecaster, fr.LinkPredictor, fr.ALS):
         with_a_new_parameter(monkeypatch, model)
     return computed

@@ -14,14 +14,16 @@ import fastrust as fr
 
 PAIRS = [(1, 2), (5, 3), (8, 13), (21, 7), (7, 999)]
 ROWS = np.sin(np.arange(24.0)).reshape(6, 4)
+#: Of the data to fit.
+SEED = 0
 
 
 def network(seed=0):
-    return fr.datasets.make_signed_network(40, 240, random_state=seed)
+    return fr.datasets.make_signed_network(40, 240, random_state=SEED + seed)
 
 
 def matrix():
-    rows = np.random.default_rng(0).normal(size=(80, 4))
+    rows = np.random.default_rng(SEED).normal(size=(80, 4))
     return rows, (rows[:, 0] + rows[:, 1] ** 2 > 1.5).astype(int)
 
 
@@ -51,7 +53,7 @@ GRAPH = of_pairs(lambda model: model.fit(network()))
 TRANSFER = of_pairs(lambda model: model.fit(network(), [network(1)]))
 STREAM = (lambda model: model.fit(*matrix(), sources=[matrix()])), stream_answers
 RATINGS = (
-    (lambda model: model.fit(fr.datasets.make_ratings(30, 25, 200, random_state=0))),
+    (lambda model: model.fit(fr.datasets.make_ratings(30, 25, 200, random_state=SEED))),
     rating_answers,
 )
 FEW = {"n_factors": 3}
@@ -68,8 +70,8 @@ ZOO = {
     ),
     "SegmentEncoder": (
         {"n_segments": 2},
-        lambda m: m.fit(ROWS > 0),
-        lambda m: m.transform(ROWS > 0),
+        lambda m: m.fit(np.tile(ROWS > 0, 1 + SEED)),
+        lambda m: m.transform(np.tile(ROWS > 0, m.n_features_in_ // 4)),
     ),
     "KernelSMOTESVC": ({}, *on_matrix()),
     "TrustPredictor": ({}, *TRANSFER),

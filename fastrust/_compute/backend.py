@@ -1,5 +1,6 @@
 """Which kernels run, and on how many threads."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from .._core.cgroups import cpu_limit
 from . import native
 
 
@@ -66,6 +68,7 @@ class _Kernels:
 
 
 kernels = _Kernels()
+_cpu_quota = cache(cpu_limit)
 
 
 def _thread_count(value: object, setting: str) -> int:
@@ -84,7 +87,7 @@ def n_threads() -> int:
     # joblib sets this in its workers; it may list a count per level of nesting.
     outermost = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
     limit = int(outermost) if outermost.isdecimal() else 0
-    return min(cores or 1, limit) if limit else cores or 1
+    return math.ceil(min(cores or 1, limit or math.inf, _cpu_quota()))
 
 
 def backend_info() -> dict[str, Any]:

@@ -3,19 +3,18 @@
 import math
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from .cgroups import memory_limit
+
 MAX_CLASSES = 2_000
 #: Less than this is never refused, which keeps file reads out of the calls that learn one row.
 _SMALL = 2**26
-#: A container's own limit, under version 2 and version 1 of Linux's control groups.
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def check_count(name: str, value: object, least: int = 1) -> int:
@@ -43,10 +42,8 @@ def usable_memory() -> float:
         return math.inf
     import resource
 
-    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
-    stated = [Path(x).read_text().strip() for x in _CONTAINER_LIMITS if os.access(x, os.R_OK)]
-    limits += [int(text) for text in stated if text != "max"]
+    limits: list[float] = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    limits += [resource.getrlimit(resource.RLIMIT_AS)[0], memory_limit()]
     return min(limit for limit in limits if limit > 0)
 
 
@@ -86,6 +83,11 @@ def check_array(
 def check_indices(name: str, indices: NDArray[Any], stop: int, start: int = 0) -> None:
     if indices.size and (indices.min() < start or indices.max() >= stop):
         raise ValueError(f"{name} holds an index out of range")
+
+
+def check_same_features(n_features: int, members: Iterable[Any]) -> None:
+    if any(getattr(x, "n_features_in_", n_features) != n_features for x in members):
+        raise ValueError("its parts differ in their number of features")
 
 
 def check_csr(matrix: Any) -> None:

@@ -32,8 +32,5 @@ class Saved:
         """The attributes that a file may lack."""
         return {}
 
-    def _drop_caches(self) -> None:
-        self.__dict__ = self.__getstate__()
-
     def _check_state(self) -> None:
         """Raise if loaded state could send a kernel out of range. The parts are checked first."""

@@ -60,28 +60,51 @@ def _name_the_samples(state: State) -> State:
 
 
 def _without_buffers(state: State) -> State:
-    """Format 1 kept the columns of a log in a dict, beside their length."""
-    kept = {name: part for name, part in state.items() if name not in ("buffers", "n_edges")}
-    return kept | dict(state["buffers"]["dict"])
+    """Format 1 kept a log's columns in a dict, beside their length, and its newcomers twice."""
+    dropped = ("buffers", "n_edges", "newcomer_ids")
+    kept = {name: part for name, part in state.items() if name not in dropped}
+    newcomers = [key for key, _ in state["newcomers"]["dict"]]
+    return kept | dict(state["buffers"]["dict"]) | {"newcomers": {"objects": newcomers}}
 
 
-_NO_ATTRIBUTES = {"node_attributes": _dict(), "edge_attributes": _dict()}
+_PLAIN_NETWORK = {
+    "node_attributes": _dict(),
+    "edge_attributes": _dict(),
+    "link_label": None,
+    "is_direction_assumed": True,
+}
 _FROM_1 = Upgrade(
     added={
-        "Graph": _NO_ATTRIBUTES | {"link_label": None},
-        "Events": _NO_ATTRIBUTES,
+        "Graph": _PLAIN_NETWORK,
+        "Events": _PLAIN_NETWORK,
+        **{name: {"adapts_gamma_": False} for name in ("KernelPA", "HomOTLMS", "OTLMS")},
+        **{name: {"sample_": None} for name in ("ELMClassifier", "ELMRegressor")},
+        "HiddenLayer": {"spread": None},
         "Forest": {"gap_splits": [], "category_splits": _dict()},
         "SignedTrees": {
+            "unseen": None,
             "attributes": None,
             "constants": _object(
-                "EvidenceConstants", sweeps=4, ridge=0.5, shrinkage=3.0, reach=256, prior_trust=0.8
+                "EvidenceConstants",
+                sweeps=4,
+                ridge=0.5,
+                shrinkage=3.0,
+                reach=256,
+                prior_trust=0.8,
+                max_strays=0,
             ),
         },
         "TrustForecaster": {
             "attributes_": None,
+            # The file does not say how old its trees are, so the first update grows them again.
+            "n_fitted_": 0,
+            "n_learnt_": 0,
             "term_effects_": _object("TermEffects", tallies=_dict(), n_pairs=0, n_positive=0),
             "constants_": _object(
-                "HistoryConstants", half_lives=[1 / 2048, 1 / 256, 1 / 16], prior_trust=0.8
+                "HistoryConstants",
+                half_lives=[1 / 2048, 1 / 256, 1 / 16],
+                prior_trust=0.8,
+                max_strays=0,
             ),
         },
     },

@@ -24,16 +24,20 @@ Evidence = TypeVar("Evidence", bound=Describer)
 
 
 def deal_folds(
-    graph: Graph, eligible: NDArray[np.bool_], n_folds: int, rng: np.random.Generator
+    graph: Graph,
+    eligible: NDArray[np.bool_],
+    n_folds: int,
+    rng: np.random.Generator,
+    by_weight: bool = True,
 ) -> NDArray[np.int8]:
     """A random fold for each eligible edge, the folds being of even size.
 
-    Where every arc has its mirror the two share a fold, or each would give the other away.
+    In a list that is stored both ways, an arc and its mirror share a fold: see `Graph.mirrors`.
     """
     dealt_as = np.arange(graph.n_edges)
-    if graph.directed and graph.is_mirrored():
-        dealt_as = np.minimum(dealt_as, graph.adjacency.find_edges(graph.targets, graph.sources))
-        eligible = eligible & (dealt_as == np.arange(graph.n_edges))
+    if (mirrors := graph.mirrors(by_weight)) is not None:
+        follows = (mirrors >= 0) & (mirrors < dealt_as) & eligible & eligible[mirrors]
+        dealt_as, eligible = np.where(follows, mirrors, dealt_as), eligible & ~follows
     folds = np.full(graph.n_edges, NO_FOLD, np.int8)
     in_turn = np.tile(np.arange(n_folds, dtype=np.int8), graph.n_edges // n_folds + 1)
     folds[eligible] = rng.permutation(in_turn[: eligible.sum()])

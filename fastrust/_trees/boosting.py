@@ -4,7 +4,6 @@ import math
 import threading
 from collections.abc import Iterable
 from concurrent.futures import Future
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from .._compute import n_threads, stage
 from .._compute.contract import Doubles, Singles
 from .forest import Columns, FeatureKinds, Forest
+from .openmp import Throttle, import_lightgbm
 
 _ROWS_PER_THREAD = 2000
 _PATIENCE = 15
@@ -97,7 +97,7 @@ def grow(
 ) -> Forest:
     """`parameters.n_trees` trees, or as many of them as help on `held_out`."""
     n_rows = len(examples.y)
-    lightgbm = _import_lightgbm()
+    lightgbm = import_lightgbm()
     settings = {
         "objective": "binary",
         "learning_rate": parameters.rate,
@@ -133,11 +133,12 @@ def grow(
         booster = lightgbm.Booster(settings, rows)
         if held_out:
             booster.add_valid(dataset(held_out, rows), "held out")
-        best, lowest_loss = 0, math.inf
+        best, lowest_loss, throttle = 0, math.inf, Throttle(lightgbm.basic._LIB)
         for grown in range(1, parameters.n_trees + 1):
-            booster.update()
+            with throttle.step():
+                booster.update()
+                loss = booster.eval_valid()[0][2] if held_out else -grown
             advance()
-            loss = booster.eval_valid()[0][2] if held_out else -grown
             if loss < lowest_loss:
                 best, lowest_loss = grown, loss
             if grown - best >= _PATIENCE or cancelled.is_set():
@@ -163,14 +164,3 @@ def grow(
         finally:
             cancelled.set()
             own_thread.join()
-
-
-def _import_lightgbm() -> ModuleType:
-    try:
-        import lightgbm
-    except OSError as error:
-        raise ImportError(
-            "LightGBM needs the system's OpenMP runtime: install libgomp1 (Debian, Ubuntu), "
-            f"libgomp (Fedora) or libomp (Homebrew). It said: {error}"
-        ) from error
-    return lightgbm

@@ -47,19 +47,14 @@ class Part(NamedTuple):
     is_extra: bool = False
 
 
-def run_evaluation(
-    models: Mapping[str, Any],
-    read: Callable[[], tuple[Any, dict[str, Any]]],
-    inputs: Iterable[Path | None],
-    options: ReportOptions,
-) -> None:
-    """An `evaluate` of one split. `read` returns the data and the protocol's options."""
+def split_parts(split: str | None, has_times: bool, part: Callable[[str], Part]) -> list[Part]:
+    """The split that was asked for. Else, as a random split sees the future, times lead."""
+    from .._core.checks import check_choice
 
-    def only_part() -> list[Part]:
-        data, protocol = read()
-        return [Part("", models, lambda: data, protocol)]
-
-    run_evaluations(only_part, inputs, options)
+    if split is not None:
+        check_choice("--split", split, ("random", "time"))
+        return [part(split)]
+    return [part("time")._replace(is_extra=True), part("random")] if has_times else [part("random")]
 
 
 def run_evaluations(
@@ -82,13 +77,13 @@ def run_evaluations(
                     raise
                 results[part.name] = {"data": {f"no_{part.name}_split": str(error)}}
                 continue
-            if options.plot and not results:
+            if options.plot and not any("metrics" in x for x in results.values()):
                 save_plot(report, figure, options.plot)
             facts = report.experiment.facts() | {"seeds": seeds}
             results[part.name] = {"data": facts, "metrics": report.means()}
-    (_, main), *others = results.items()
+    (_, main), *others = sorted(results.items(), key=lambda item: "metrics" not in item[1])
     if options.as_json:
-        whole = main | {f"{name}_split": result for name, result in others}
+        whole = main | {f"{name}_split": result for name, result in results.items() if others}
         # Through pandas' own writer, NaN becomes null.
         print(json.dumps(whole, default=lambda table: json.loads(table.to_json(orient="index"))))
         return

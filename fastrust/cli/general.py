@@ -9,7 +9,7 @@ from typer import Option
 
 import fastrust
 
-from .display import print_facts, run_evaluation
+from .display import Part, print_facts, run_evaluations
 from .options import ReportOptions, command_group, with_option_groups
 
 app = command_group()
@@ -25,12 +25,13 @@ def demo(
 ) -> None:
     """Predict trust in a generated network. Needs no files and no connection."""
 
-    def read() -> tuple[Any, dict[str, Any]]:
+    def read() -> Any:
         if dataset:
-            return fastrust.read_graph(fastrust.datasets.fetch(dataset)), {}
-        return fastrust.datasets.make_signed_network(random_state=report.seed), {}
+            return fastrust.read_graph(fastrust.datasets.fetch(dataset))
+        return fastrust.datasets.make_signed_network(random_state=report.seed)
 
-    run_evaluation({"TrustPredictor": fastrust.TrustPredictor()}, read, [], report)
+    models = {"TrustPredictor": fastrust.TrustPredictor()}
+    run_evaluations(lambda: [Part("", models, read, {})], [], report)
     if not report.as_json:
         origin = f"{dataset} is public data" if dataset else "This network was generated"
         print(f"\n{origin}. For your own: fastrust trust evaluate EDGES.csv")

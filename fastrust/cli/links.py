@@ -1,17 +1,21 @@
 """`fastrust links`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from .display import print_facts, progress_bars, run_evaluation
+import fastrust
+
+from .display import Part, print_facts, progress_bars, run_evaluations, split_parts
 from .options import (
     EDGE_COLUMNS,
     GraphOptions,
     ModelFile,
     ReportOptions,
     SeedOption,
+    SplitOption,
     TableOptions,
     check_output,
     command_group,
@@ -36,6 +40,7 @@ def evaluate(
     model: Annotated[
         list[str] | None, Option(help=f"One of {', '.join(MODELS)}. May be repeated.")
     ] = None,
+    split: SplitOption = None,
     test_share: Annotated[float, Option(help="The share of edges to hide.")] = 0.1,
     non_links: Annotated[int, Option(min=1, help="How many to draw for each hidden edge.")] = 10,
     k: Annotated[int, Option("-k", min=1, help="Report the precision of the best k pairs.")] = 100,
@@ -43,9 +48,19 @@ def evaluate(
     """Hide some edges and report how well they are told from non-links."""
     protocol = {"test_share": test_share, "non_links": non_links, "k": k}
     reading.check_used_by((models := make_models(model, MODELS)).values())
-    run_evaluation(
-        models, lambda: (reading.read_graph(edges), protocol), [edges, *reading.inputs], report
-    )
+
+    def read() -> list[Part]:
+        file = reading.read(edges)
+
+        def part(name: str) -> Part:
+            kind = fastrust.Events if name == "time" else fastrust.Graph
+            return Part(
+                name, models, partial(reading.build, file, kind), protocol | {"split": name}
+            )
+
+        return split_parts(split, "time" in file.edges.columns, part)
+
+    run_evaluations(read, [edges, *reading.inputs], report)
 
 
 @app.command()
@@ -86,7 +101,9 @@ def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any
 
     from ..data.roles import EDGES
 
-    pairs, table = reading.read_pairs(path, EDGES, model.graph_.columns, model.graph_.bipartite)
+    pairs, table = reading.read_pairs(
+        path, EDGES.pairs, model.graph_.columns, model.graph_.bipartite
+    )
     scores = model.decision_function(pairs)
     return table.assign(score=scores, p_link=expit(scores), known=model.is_known(pairs))
 

@@ -150,7 +150,8 @@ class TableOptions(LayoutOptions):
         """The pairs to score, and the start of the result: the file's own keys, then the pairs."""
         from ..io.interactions import read_pairs
 
-        return read_pairs(path, schema, columns, bipartite, known, **self.for_reader(*schema.ends))
+        options = self.for_reader(*(role.name for role in schema.roles))
+        return read_pairs(path, schema, columns, bipartite, known, **options)
 
 
 @dataclass(frozen=True)
@@ -228,6 +229,11 @@ def by_side(files: Sequence[Path] | None) -> Any:
     """--node-attributes as the library takes it: one path, or a path or None for each side."""
     paths = tuple(None if str(path) == "-" else path for path in files or ())
     return paths if paths[1:] else paths[0] if paths else None
+
+
+SplitOption = Annotated[
+    str | None, Option(metavar="random|time", help="Default: both, if the file has times.")
+]
 
 
 @dataclass(frozen=True)

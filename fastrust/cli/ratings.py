@@ -7,12 +7,13 @@ from typer import Argument, Option
 
 import fastrust
 
-from .display import print_facts, progress_bars, run_evaluation
+from .display import Part, print_facts, progress_bars, run_evaluations, split_parts
 from .messages import tell
 from .options import (
     ModelFile,
     ReportOptions,
     SeedOption,
+    SplitOption,
     TableOptions,
     check_output,
     command_group,
@@ -41,7 +42,7 @@ def evaluate(
     model: Annotated[
         list[str] | None, Option(help=f"One of {', '.join(MODELS)}. May be repeated.")
     ] = None,
-    split: Annotated[str, Option(help="random, or time to hide the latest.")] = "random",
+    split: SplitOption = None,
     test_share: Annotated[float, Option(help="The share of ratings to hide.")] = 0.1,
     star_share: Annotated[
         float | None, Option(help="Keep this share of the stars; turn the others into likes.")
@@ -49,11 +50,18 @@ def evaluate(
 ) -> None:
     """Hide some ratings and report how well they are predicted and ranked."""
 
-    def read() -> tuple[Any, dict[str, Any]]:
-        stars, others = _read(ratings, likes, clicks, reading)
-        return stars, others | {"split": split, "test_share": test_share, "star_share": star_share}
+    models = make_models(model, MODELS)
 
-    run_evaluation(make_models(model, MODELS), read, [ratings, likes, clicks], report)
+    def read() -> list[Part]:
+        stars, others = _read(ratings, likes, clicks, reading)
+        protocol = others | {"test_share": test_share, "star_share": star_share}
+        return split_parts(
+            split,
+            "time" in stars.columns,
+            lambda name: Part(name, models, lambda: stars, protocol | {"split": name}),
+        )
+
+    run_evaluations(read, [ratings, likes, clicks], report)
 
 
 @app.command()
@@ -82,7 +90,7 @@ def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any
     """`fastrust predict` for a rating model."""
     from ..data.roles import RATINGS
 
-    pairs, table = reading.read_pairs(path, RATINGS, model.columns_)
+    pairs, table = reading.read_pairs(path, RATINGS.pairs, model.columns_)
     if isinstance(model, fastrust.RatingPredictor):
         stars, std = model.predict(pairs, return_std=True)
         return table.assign(rating=stars, std=std, known=model.is_known(pairs))

@@ -83,7 +83,7 @@ def update(
     clicks: Annotated[Path | None, Option(help="New clicks, for a rating model.")] = None,
     node_attributes: NodeFiles = None,
 ) -> None:
-    """Add new data to a saved model, without a refit, and save the result."""
+    """Add new data to a saved model, and save the result."""
     check_output(output, [model_file, rows, likes, clicks, *(node_attributes or ())])
     model, serve = _load(model_file, "update", reading)
     extra: dict[str, Any] = {"likes": likes, "clicks": clicks} if likes or clicks else {}

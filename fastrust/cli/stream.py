@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from typer import Argument, Option
 
-from .display import print_facts, progress_bars, run_evaluation
+from .display import Part, print_facts, progress_bars, run_evaluations
 from .options import (
     ModelFile,
     ReportOptions,
@@ -34,16 +34,23 @@ class StreamOptions(RowOptions):
     ] = None
 
     def read(self, target: Path) -> tuple[Any, list[tuple[Any, Any]], dict[str, Any]]:
-        """The target's (X, y), the sources', and which columns were used."""
+        """The target's (X, y) in order of any times, the sources', and which columns were used."""
+        import numpy as np
+
         from ..evaluation.facts import column_facts
         from ..io.streams import read_domains
 
         first, *others = read_domains([target, *(self.sources or ())], **self.for_stream())
-        about = {
+        about: dict[str, Any] = {
             "columns": {} if first.label is None else column_facts({"label": first.label}),
             "ignored_columns": list(map(str, first.ignored)),
         }
-        return first[:2], [other[:2] for other in others], about
+        X, y = cast(Any, first[:2])
+        if first.times is not None:
+            order = np.argsort(first.times, kind="stable")
+            X, y = X.take(order, axis=0), y.take(order)
+            about["sorted"] = "by time"
+        return (X, y), [other[:2] for other in others], about
 
 
 @app.command()
@@ -59,11 +66,14 @@ def evaluate(
 ) -> None:
     """Predict each row before learning it, and report how well that went."""
 
-    def read() -> tuple[Any, dict[str, Any]]:
-        data, sources, about = reading.read(target)
-        return data, {"sources": sources, "shuffle": shuffle, "about": about}
+    models = make_models(model, MODELS)
 
-    run_evaluation(make_models(model, MODELS), read, [target, *(reading.sources or ())], report)
+    def read() -> list[Part]:
+        data, sources, about = reading.read(target)
+        protocol = {"sources": sources, "shuffle": shuffle, "about": about}
+        return [Part("", models, lambda: data, protocol)]
+
+    run_evaluations(read, [target, *(reading.sources or ())], report)
 
 
 @app.command()

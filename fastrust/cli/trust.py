@@ -8,13 +8,14 @@ from typer import Argument, Option
 
 import fastrust
 
-from .display import Part, print_facts, progress_bars, run_evaluations
+from .display import Part, print_facts, progress_bars, run_evaluations, split_parts
 from .options import (
     EDGE_COLUMNS,
     GraphOptions,
     ModelFile,
     ReportOptions,
     SeedOption,
+    SplitOption,
     TableFile,
     TableOptions,
     by_side,
@@ -55,19 +56,13 @@ def evaluate(
     model: Annotated[
         list[str] | None, Option(help=f"One of {', '.join(MODELS)}. May be repeated.")
     ] = None,
-    split: Annotated[
-        str | None, Option(metavar="random|time", help="Default: both, if the file has times.")
-    ] = None,
+    split: SplitOption = None,
     test_share: Annotated[float, Option(help="The share of signed edges to hide.")] = 0.2,
     signs_kept: Annotated[
         float, Option(help="The share of the other signs to show: 0 tries the sources alone.")
     ] = 1,
 ) -> None:
     """Hide some signs and report how well they are predicted."""
-    from .._core.checks import check_choice
-
-    if split is not None:
-        check_choice("--split", split, ("random", "time"))
     chosen = make_models(model, MODELS)
     reading.check_used_by(chosen.values())
 
@@ -82,17 +77,17 @@ def evaluate(
         # The forecaster is the recommended model for time, but learns from its own signs alone.
         recommended = not model and not sources and signs_kept == 1
         timed = {"TrustForecaster": fastrust.TrustForecaster()} if recommended else chosen
-        parts = []
-        if split == "random" or (split is None and snapshots):
-            graph = partial(reading.build, file, fastrust.Graph)
-            parts.append(Part("random", chosen if split else snapshots, graph, protocol))
-        if split == "time" or (
-            split is None and ("time" in file.edges.columns or snapshots != chosen)
-        ):
-            events = partial(reading.build, file, fastrust.Events)
-            is_extra = split is None and snapshots == chosen
-            parts.append(Part("time", timed, events, protocol | {"split": "time"}, is_extra))
-        return parts
+
+        def part(name: str) -> Part:
+            kind = fastrust.Events if name == "time" else fastrust.Graph
+            models = timed if name == "time" else chosen if split else snapshots
+            return Part(
+                name, models, partial(reading.build, file, kind), protocol | {"split": name}
+            )
+
+        if split is None and snapshots != chosen:  # a forecaster was asked for, and needs times
+            return [part("time"), part("random")] if snapshots else [part("time")]
+        return split_parts(split, "time" in file.edges.columns, part)
 
     run_evaluations(read, [edges, *(sources or ()), *reading.inputs], report)
 
@@ -151,9 +146,10 @@ def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any
     from ..data.roles import EDGES
     from ..trust.base import signs_from
 
-    network: Any = model.events_ if isinstance(model, fastrust.TrustForecaster) else model.graph_
+    network = model._network
+    schema = EDGES.timed_pairs if isinstance(model, fastrust.TrustForecaster) else EDGES.pairs
     known = network.edge_attributes if model.uses_attributes else None
-    pairs, table = reading.read_pairs(path, EDGES, network.columns, network.bipartite, known)
+    pairs, table = reading.read_pairs(path, schema, network.columns, network.bipartite, known)
     scores = model.decision_function(pairs)
     table = table.assign(sign=signs_from(scores), score=scores)
     if hasattr(model, "predict_proba"):

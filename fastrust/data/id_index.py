@@ -1,11 +1,11 @@
 """Users' ids become dense integers here, once."""
 
 import unicodedata
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
-from itertools import count, islice, repeat
+from itertools import repeat
 from typing import Any, Self
 from uuid import UUID
 
@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._core.buffers import Numbering, appended
 from .._core.caching import cached_property
 from .._core.checks import check_array
 from .._core.saved import Saved
@@ -38,10 +39,6 @@ def _type_of(ids: NDArray[Any]) -> type | None:
         return int if kind == "integer" else str
     types = set(map(type, ids))
     return types.pop() if len(types) == 1 else None
-
-
-def _look_up(codes: Mapping[Hashable, int], values: NDArray[Any]) -> NDArray[np.int32]:
-    return np.fromiter(map(codes.get, values.tolist(), repeat(UNSEEN)), np.int32, len(values))
 
 
 class IdIndex(Saved):
@@ -95,26 +92,21 @@ class IdIndex(Saved):
                 at[at == UNSEEN] = new + len(self)
         return added, [column.by_row(at) for column, at in zip(columns, codes, strict=True)]
 
-    def extended(
-        self, *columns: IdColumn, append: Callable[[Any, Any], NDArray[Any]] = np.append
-    ) -> tuple[Self, list[NDArray[np.int32]]]:
+    def extended(self, *columns: IdColumn) -> tuple[Self, list[NDArray[np.int32]]]:
         """An index that also has the columns' unseen ids, after ours, and each column's codes.
 
-        A few more ids of the same kind are looked up beside ours, and `append` may add them to
-        our array's spare room, so that nothing as long as the index is built again.
+        A few more ids of the same kind are looked up beside ours, so that nothing as long as the
+        index is built again.
         """
         added, codes = self.number(*columns)
         if not len(added):
             return self, codes
-        first, late = self._parts or (self, {})
+        first, late = self._parts or (self, Numbering(start=len(self)))
         is_alike = added.dtype == self.ids.dtype and _type_of(added) is self._type
         if not is_alike or 8 * (len(late) + len(added)) > len(first):
             return type(self)(np.concatenate([self.ids, added])), codes
-        if len(first) + len(late) > len(self):  # another index has grown from this one
-            late = dict(islice(late.items(), len(self) - len(first)))
-        late.update(zip(added.tolist(), count(len(self))))
-        index = type(self)(append(self.ids, added))
-        index._parts, index._type = (first, late), self._type
+        index = type(self)(appended(self.ids, added))
+        index._parts, index._type = (first, late.extended(added.tolist())), self._type
         return index, codes
 
     def to_pandas(self, name: str | None = None) -> pd.Index:
@@ -125,15 +117,15 @@ class IdIndex(Saved):
             first, late = self._parts
             codes = first._locate(values)
             unseen = np.flatnonzero(codes == UNSEEN)
-            found = _look_up(late, values[unseen])
-            codes[unseen] = np.where(found < len(self), found, UNSEEN)
+            codes[unseen] = late.of(values[unseen].tolist(), UNSEEN)
             return codes
         if values.dtype == self.ids.dtype == np.int64 and self._dense_codes is not None:
             table = self._dense_codes
             return table.take(np.minimum(values.view(np.uint64), len(table) - 1).view(np.int64))
         if self.ids.dtype == np.int64 and values.dtype == np.int64:
             return self._hashed.get_indexer(values).astype(np.int32)
-        return _look_up(self._codes, values)
+        found = map(self._codes.get, values.tolist(), repeat(UNSEEN))
+        return np.fromiter(found, np.int32, len(values))
 
     def respelled(self, column: IdColumn) -> NDArray[Any]:
         """The column's ids in our type, if a file left the type open."""
@@ -193,8 +185,8 @@ class IdIndex(Saved):
         return value
 
     @cached_property
-    def _parts(self) -> "tuple[IdIndex, dict[Hashable, int]] | None":
-        """The index that this one grew from, and the later ids' codes, which longer ones share."""
+    def _parts(self) -> "tuple[IdIndex, Numbering] | None":
+        """The index that this one grew from, and the later ids' codes."""
         return None
 
     @cached_property

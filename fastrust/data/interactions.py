@@ -161,6 +161,17 @@ def as_pairs(
     return _ends(table, columns, bipartite=True)
 
 
+def as_timed_pairs(
+    pairs: TableLike, remembered: Mapping[str, Hashable], known: Attributes
+) -> Interactions:
+    """Pairs to score, with any column of times, and the `known` attributes."""
+    if not isinstance(pairs, Interactions):
+        pairs = as_table(pairs)
+        if len(pairs.labels) == 2 and not known:
+            return Interactions(*as_pairs(pairs, EDGES, remembered))
+    return as_interactions(pairs, EDGES.timed_pairs, remembered=remembered, known=known)
+
+
 def as_ids(ids: Any, role: Role, remembered: Mapping[str, Hashable] | None = None) -> IdColumn:
     """One id, any column or iterable of them, or a table's column for this role."""
     if is_frame(ids):

@@ -19,7 +19,7 @@ from .names import (
     choose_column,
     named,
 )
-from .tables import FIXED_ENDS, Table, listed
+from .tables import FIXED_ENDS, ROW_WIDTH, Table, listed
 from .times import holds_dates, holds_packed_dates, holds_unix_times
 
 #: By role, the label of its column.
@@ -47,6 +47,11 @@ class Schema(NamedTuple):
     @property
     def pairs(self) -> "Schema":
         return Schema(self.source, self.target, is_query=True)
+
+    @property
+    def timed_pairs(self) -> "Schema":
+        """Pairs to score as of their own times."""
+        return self._replace(value=None, is_query=True)
 
 
 EDGES = Schema(SOURCE, TARGET, WEIGHT, TIME)
@@ -160,6 +165,8 @@ class _Search(NamedTuple):
     def by_position(self, schema: Schema, reserved: frozenset[Hashable]) -> None:
         table, found = self.table, self.found
         usual = dict(zip((role.name for role in schema.roles), table.labels, strict=False))
+        if schema.is_query and "time" in usual and len(table.labels) >= ROW_WIDTH:
+            usual["time"] = table.labels[ROW_WIDTH - 1]  # whole events, asked about as pairs
         if any(usual.get(name) != label for name, label in found.items()):
             missing = [end for end in schema.ends if end not in found]
             found.update(zip(missing, self.spare(), strict=False))

@@ -142,3 +142,29 @@ def check_same_clock(column: Column, times: Doubles, ends: Doubles) -> None:
             "dates count as seconds since 1970, and time_unit= converts numbers"
         )
         column.refuse(far, "time", problem)
+
+
+def count_strays(times: Doubles, most: int = 20) -> int:
+    """How many of the last of these sorted times lie far beyond the rest, as a mistyped year does.
+
+    They are at most `most`, and a twentieth of all. The pause before them is over four times the
+    longest of the thousand before it, and over 1/200 of the whole history.
+
+    >>> count_strays(np.r_[np.arange(100.0), 465]), count_strays(np.arange(100.0))
+    (1, 0)
+    """
+    if not (most := min(most, len(times) // 20)):
+        return 0
+    tail = times[-1001 - most :]
+    pauses, least = tail[1:] - tail[:-1], abs(times[-1 - most] - times[most]) / 200
+    if abs(tail[-1] - tail[-1 - most]) <= least or not least:
+        return 0
+    pauses = np.abs(pauses)
+    is_long = pauses[-most:] > max(4 * pauses[:-most].max(), least)
+    return most - int(is_long.argmax()) if is_long.any() else 0
+
+
+def usual_range(times: Doubles, most_strays: int = 20) -> tuple[float, float]:
+    """The first and the last of some sorted times, strays aside."""
+    n_early, n_late = (count_strays(x, most_strays) for x in (times[::-1], times))
+    return float(times[n_early]), float(times[-1 - n_late])

@@ -23,6 +23,9 @@ def graph_facts(graph: Graph | Events) -> dict[str, Any]:
         "nodes": graph.n_nodes,
         "edges": graph.n_edges,
         "directed": graph.directed,
+        "may_be_undirected": "no arc has a mirror: if the edges have no direction, say --undirected"
+        if graph.may_be_undirected
+        else None,
         "bipartite": graph.bipartite,
         "repeats_merged": graph.n_merged if isinstance(graph, Graph) else None,
         "loops_dropped": graph.n_loops,

@@ -1,6 +1,7 @@
 """The link experiment: hide some edges and tell them from pairs that are no edge."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from scipy.special import expit, logit
 from sklearn.metrics import average_precision_score
 
 from .._compute.contract import Doubles
-from .._core.checks import check_count
+from .._core.checks import check_choice, check_count
 from ..graph import INDICES, Graph
+from ..graph.events import Events
 from ..graph.indices import score_pairs
 from ..links.base import as_links
 from ..links.sampling import NonLinks
@@ -19,7 +21,7 @@ from .comparison import Experiment, Outcome, timed
 from .facts import graph_facts
 from .metrics import auc, calibration_error, paired
 from .plots import Scored, draw_curves
-from .splits import split_edges
+from .splits import split_edges, time_cut
 
 BEST_INDEX = "best single index"
 
@@ -44,20 +46,32 @@ def link_metrics(is_link: ArrayLike, scores: ArrayLike, k: int = 100) -> dict[st
 
 
 def split_links(
-    graph: Any, test_share: float = 0.1, non_links: int = 10, seed: int | None = 0
+    graph: Any,
+    test_share: float = 0.1,
+    non_links: int = 10,
+    seed: int | None = 0,
+    *,
+    split: str = "random",
 ) -> tuple[Graph, pd.DataFrame]:
     """The graph without a random share of its edges, and pairs to test: source, target, is_link.
 
     For each hidden edge come `non_links` distinct pairs that are no edge of the whole graph, drawn
-    uniformly among the nodes that have any edge; fewer if there are not so many.
+    uniformly among the nodes that have any edge; fewer if there are not so many. With
+    `split="time"` the hidden edges are the pairs that met for the first time last.
 
     >>> train, test = split_links([(n, n + 1) for n in range(20)])
     >>> train.n_edges, len(test), int(test["is_link"].sum())
     (18, 22, 2)
     """
-    graph = as_links(graph)
-    absent = NonLinks(graph)
-    train, hidden = split_edges(graph, test_share, seed)
+    graph = _as_network(graph, split)
+    absent = NonLinks(graph, either_way=graph.may_be_undirected)
+    if split == "time":
+        assert graph.times is not None
+        times = np.sort(graph.times)
+        is_late = graph.times >= times[time_cut(times, test_share)]
+        train, hidden = graph.edge_subgraph(~is_late), graph.edge_subgraph(is_late).to_frame()
+    else:
+        train, hidden = split_edges(graph, test_share, seed)
     rng = np.random.default_rng(np.random.SeedSequence(seed).spawn(1)[0])  # not a model's stream
     drawn = absent.draw(check_count("non_links", non_links) * len(hidden), rng)
     ends = dict(zip(("source", "target"), map(graph.index.ids, drawn), strict=True))
@@ -68,21 +82,50 @@ def split_links(
     return train, pd.concat(parts, ignore_index=True)
 
 
+def _as_network(edges: Any, split: str) -> Graph:
+    """For a split by time, each edge has the time at which its pair first met."""
+    check_choice("split", split, ("random", "time"))
+    if split == "random":
+        return as_links(edges)
+    log = edges if isinstance(edges, Events) else Events(edges)
+    graph = copy(as_links(edges if isinstance(edges, Graph) else log))
+    ends = graph.locate(log.to_frame()[["source", "target"]])
+    graph.times = first = np.full(graph.n_edges, np.inf)
+    np.minimum.at(first, graph.adjacency.find_edges(*ends), log.times)
+    if (mirrors := graph.mirrors(by_weight=False)) is not None:
+        graph.times = np.where(mirrors < 0, first, np.minimum(first, first[mirrors]))
+    return graph
+
+
 class LinkExperiment(Experiment):
-    """Beside the models stand chance, and whichever index has the best AUC on each test split."""
+    """Beside the models stand chance, and whichever index has the best AUC on each test split.
+
+    Where the graph may be undirected, a pair gets the higher of its two ways' scores. Otherwise
+    the order in which a list happens to write its ends would tell links from non-links.
+    """
 
     def __init__(
-        self, graph: Any, *, test_share: float = 0.1, non_links: int = 10, k: int = 100
+        self,
+        graph: Any,
+        *,
+        split: str = "random",
+        test_share: float = 0.1,
+        non_links: int = 10,
+        k: int = 100,
     ) -> None:
-        self.graph, self.k = as_links(graph), check_count("k", k)
+        self.graph, self.split, self.k = _as_network(graph, split), split, check_count("k", k)
         self.test_share, self.non_links = test_share, non_links
         self.best_indices: list[str] = []
         #: By model, the least share of a split's pairs that it had nets or nodes for.
         self.coverage: dict[str, float] = {}
 
     def facts(self) -> dict[str, Any]:
+        share = f"{self.test_share * 100:g}% of the edges"
+        hidden = (
+            f"the latest {share}, by first meeting" if self.split == "time" else f"a random {share}"
+        )
         return graph_facts(self.graph) | {
-            "hidden": f"a random {self.test_share * 100:g}% of the edges, removed from the graph",
+            "hidden": f"{hidden}, removed from the graph",
             "non_links": f"up to {self.non_links} for each hidden edge, drawn uniformly without "
             "repeats among the nodes that have an edge",
             "best_single_index": list(dict.fromkeys(self.best_indices)),
@@ -90,11 +133,20 @@ class LinkExperiment(Experiment):
         }
 
     def run(self, models: Mapping[str, Any], seed: int) -> Iterator[tuple[str, Outcome]]:
-        train, test = split_links(self.graph, self.test_share, self.non_links, seed)
+        train, test = split_links(
+            self.graph, self.test_share, self.non_links, seed, split=self.split
+        )
         pairs, truth = test[["source", "target"]], test["is_link"].to_numpy()
+        ways = [pairs]
+        if self.graph.may_be_undirected:
+            ways.append(pairs.rename(columns={"source": "target", "target": "source"}))
+
+        def best_way(score: Callable[[pd.DataFrame], Doubles]) -> Doubles:
+            return np.max(list(map(score, ways)), axis=0)
+
         for name, model in models.items():
             _, fit_seconds = timed(model.fit, train)
-            scores, predict_seconds = timed(model.decision_function, pairs)
+            scores, predict_seconds = timed(best_way, model.decision_function)
             chances = None
             if hasattr(model, "base_rate_"):  # moved to the test's own share of links
                 chances = expit(scores - logit(model.base_rate_) + logit(truth.mean()))
@@ -104,8 +156,11 @@ class LinkExperiment(Experiment):
             outcome.metrics.update(fit_seconds=fit_seconds, predict_seconds=predict_seconds)
             yield name, outcome
 
-        ends = train.locate(pairs)
-        by_index = {name: score_pairs(train, index, *ends) for name, index in INDICES.items()}
+        ends = list(map(train.locate, ways))
+        by_index = {
+            name: np.max([score_pairs(train, index, *way) for way in ends], axis=0)
+            for name, index in INDICES.items()
+        }
         self.best_indices.append(max(by_index, key=lambda name: auc(truth, by_index[name])))
         yield BEST_INDEX, self._outcome(truth, by_index[self.best_indices[-1]])
         yield "chance", self._outcome(truth, np.zeros(len(truth)))

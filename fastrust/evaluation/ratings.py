@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from .._compute.contract import Doubles
+from ..data.roles import RATINGS
 from ..ratings.baselines import Biases, Popularity
 from ..ratings.feedback import high_threshold, read_feedback
+from ..ratings.inputs import as_feedback, values_of
 from ..ratings.predictor import RatingPredictor
+from ..ratings.wild import usual_ratings
 from .comparison import Experiment, Outcome, timed
 from .facts import column_facts
 from .ranking import ranking_metrics
@@ -81,6 +84,7 @@ def score_model(model: Any, split: RatingSplit) -> Outcome:
     """Fit on the split's training part, and score on its hidden part."""
     _, fit_seconds = timed(model.fit, *split.training)
     truth, known = split.hidden["rating"].to_numpy(), split.ratings["rating"]
+    truth = truth.clip(*usual_ratings(np.append(known, truth)))  # one slip would decide the RMSE
     relevant = split.hidden[truth >= high_threshold(known.to_numpy())]
     order = "rating" if isinstance(model, Biases) else "relevance"
     lists = model.recommend(relevant["user"].unique(), _K, by=order)
@@ -102,6 +106,7 @@ def score_model(model: Any, split: RatingSplit) -> Outcome:
 
 def rating_facts(ratings: Any, likes: Any = None, clicks: Any = None) -> dict[str, Any]:
     """What was read and cleaned."""
+    given = values_of(ratings := as_feedback(ratings, RATINGS))
     users, items, feedback, columns = read_feedback(ratings, likes, clicks)
     scale, (n_dislikes, n_likes) = feedback.scale, feedback.n_votes().tolist()
     return {
@@ -111,6 +116,8 @@ def rating_facts(ratings: Any, likes: Any = None, clicks: Any = None) -> dict[st
         "ratings": len(feedback.stars.values),
         "repeats_merged": feedback.n_merged,
         "scale": {"lowest": scale.lowest, "highest": scale.highest},
+        "wild_ratings_bounded": int(((given < scale.lowest) | (given > scale.highest)).sum())
+        or None,
         "high_from": float(f"{scale.mean + scale.level * scale.spread:.6g}"),
         "likes": n_likes,
         "dislikes": n_dislikes,

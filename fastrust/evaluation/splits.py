@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._compute.contract import Doubles
 from .._core.checks import check_between
+from ..data.times import usual_range
 from ..graph import Graph
 from ..graph.events import Events
 from ..graph.graph import as_graph
@@ -25,28 +27,42 @@ def hold_out(n_rows: int, share: float, seed: int | None) -> NDArray[np.bool_]:
     return hidden
 
 
+def time_cut(times: Doubles, test_share: float) -> int:
+    """Where the latest share of these sorted times begins. Equal times are never parted."""
+    check_between("test_share", test_share, 0, 1)
+    first = min(round((1 - test_share) * len(times)), len(times) - 1)
+    cut = int(times.searchsorted(times[first])) if len(times) else 0
+    if not cut:
+        raise ValueError("the times do not part the edges into earlier and later ones")
+    return cut
+
+
 def split_edges(
     graph: Any, test_share: float = 0.2, seed: int | None = 0, *, signed_only: bool = False
 ) -> tuple[Graph, pd.DataFrame]:
     """The graph without a random share of its edges, and those edges with a column `sign`.
 
-    Repeats are merged first, so no pair is on both sides. Where every arc has its mirror, the two
-    go together. With `signed_only`, edges without a sign all stay in the graph.
+    Repeats are merged first, so no pair is on both sides. Where 90% of the arcs have a mirror,
+    the two go together. With `signed_only`, a mirror counts towards that share only if it has the
+    same weight, and edges without a sign stay in the graph.
 
     >>> train, hidden = split_edges([(n, n + 1, 1) for n in range(10)], test_share=0.3)
     >>> train.n_edges, len(hidden)
     (7, 3)
     """
     graph = as_graph(graph)
-    edges = np.flatnonzero(graph.signs) if signed_only else np.arange(graph.n_edges)
-    is_mirrored = graph.directed and graph.is_mirrored()
-    if is_mirrored:
-        edges = edges[graph.sources[edges] < graph.targets[edges]]
+    is_eligible = graph.signs != 0 if signed_only else np.ones(graph.n_edges, bool)
+    edges, mirrors = np.flatnonzero(is_eligible), graph.mirrors(by_weight=signed_only)
+    if mirrors is not None:
+        others = mirrors[edges]
+        edges = edges[
+            (others < 0) | ~is_eligible[others] | (graph.sources[edges] < graph.targets[edges])
+        ]
     edges = edges[hold_out(len(edges), test_share, seed)]
     hidden = np.zeros(graph.n_edges, bool)
     hidden[edges] = True
-    if is_mirrored:
-        hidden[graph.adjacency.find_edges(graph.targets[edges], graph.sources[edges])] = True
+    if mirrors is not None:
+        hidden[mirrors[edges][mirrors[edges] >= 0]] = True
     test = graph.edge_subgraph(hidden)
     return graph.edge_subgraph(~hidden), _with_signs(test.to_frame(), test.signs)
 
@@ -62,12 +78,8 @@ def split_events(events: Any, test_share: float = 0.2) -> tuple[Events, list[pd.
     (8, [1, 1])
     """
     log = events if isinstance(events, Events) else Events(events)
-    check_between("test_share", test_share, 0, 1)
-    first = min(round((1 - test_share) * log.n_edges), log.n_edges - 1)
-    cut = int(np.searchsorted(log.times, log.times[first])) if log.n_edges else 0
-    if not cut:
-        raise ValueError("the times do not part the edges into earlier and later ones")
-    times = log.times[cut:]
+    cut = time_cut(log.times, test_share)
+    times = np.minimum(log.times[cut:], usual_range(log.times)[1])
     if times[0] > 1e8 and times[-1] < min(5e9, times[0] + 2000 * _DAY):
         steps = times // _DAY
     else:

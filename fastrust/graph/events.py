@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._compute.contract import Doubles, Ids
-from .._core.buffers import appended
+from .._core.buffers import Numbering, appended
+from .._core.caching import cached_property
 from .._core.checks import check_array, check_indices
 from .._core.saved import Saved
 from ..data.attributes import Attributes, exported, place_rows, take_rows
@@ -23,11 +24,12 @@ from ..data.nodes import Numbered, number_nodes
 from ..data.roles import EDGES
 from ..data.tables import Table, TableLike
 from ..data.times import check_same_clock
-from .graph import Graph, check_attributes, settle_threshold, signs_of
+from .graph import Graph, as_graph, check_attributes, check_settings, settle_threshold, signs_of
 
 MAX_EVENTS = 2**28
+_FIRST_LOOK = 50_000
 _TYPES = {"sources": np.int32, "targets": np.int32, "weights": np.float64, "times": np.float64}
-#: Nodes by (is on the second side, id), and their numbers.
+#: New nodes by (is on the second side, id), and their numbers.
 Newcomers = dict[tuple[bool, Hashable], int]
 
 
@@ -63,20 +65,24 @@ class Events(Saved):
         if isinstance(events, Graph):
             if node_attributes is not None or edge_attributes is not None:
                 raise TypeError("a Graph brings its own attributes: pass them to it")
+            check_settings(events, bipartite=bipartite)
             threshold = events.threshold if threshold is None else threshold
             listed, numbered = _rows_of(events)
+            link_label = events.link_label
         else:
             chosen = {"source": source, "target": target, "weight": weight, "time": time}
             listed = as_interactions(events, EDGES, chosen, None, bipartite, edge_attributes)
             numbered = number_nodes(listed, node_attributes)
+            link_label = None if listed.link_label is None else listed.link_label.label
         self.index, sources, targets, self.node_attributes = numbered
         self.columns, self.ignored_columns = listed.columns, list(listed.ignored)
         directed = listed.directed if directed is None else directed
         self.directed = directed is None or bool(directed)
         self.threshold = settle_threshold(listed.values, threshold)
-        #: The nodes that were met after the index was made.
-        self.newcomers: Newcomers = {}
-        self.newcomer_ids: list[Hashable] = []
+        #: As in `Graph`.
+        self.is_direction_assumed, self.link_label = directed is None, link_label
+        #: The nodes that were met after the index was made, as (is on the second side, id).
+        self.newcomers: NDArray[Any] = np.empty(0, object)
         self.edge_attributes: Attributes = {}
         self.n_loops = 0
         vars(self).update({name: np.empty(0, dtype) for name, dtype in _TYPES.items()})
@@ -84,7 +90,7 @@ class Events(Saved):
 
     @property
     def n_nodes(self) -> int:
-        return len(self.index) + len(self.newcomer_ids)
+        return len(self.index) + len(self.newcomers)
 
     @property
     def n_edges(self) -> int:
@@ -99,6 +105,20 @@ class Events(Saved):
         """+1 for trust, -1 for distrust and 0 for no sign, in order of time."""
         return signs_of(self.weights, self.threshold, self.n_edges)
 
+    @property
+    def may_be_undirected(self) -> bool:
+        """As of a `Graph`."""
+        if not self.directed or self.bipartite or not self.is_direction_assumed:
+            return False
+        for part in (slice(_FIRST_LOOK), slice(None)):  # nearly always, the first events show one
+            sources, targets = (
+                self.sources[part].astype(np.int64),
+                self.targets[part].astype(np.int64),
+            )
+            if np.isin(sources << 32 | targets, targets << 32 | sources).any():
+                return False
+        return self.n_edges > 0
+
     def to_frame(self, rows: slice = slice(None)) -> pd.DataFrame:
         """The events in order of time: source, target, weight and time; then any attributes."""
         ends = {"source": self.ids(self.sources[rows]), "target": self.ids(self.targets[rows])}
@@ -110,7 +130,7 @@ class Events(Saved):
         """The latest state of each pair."""
         is_second = np.zeros(self.n_nodes, bool)
         is_second[len(self.index.first) : len(self.index)] = True
-        is_second[[number for (second, _), number in self.newcomers.items() if second]] = True
+        is_second[len(self.index) :] = [second for second, _ in self.newcomers]
         sides = [np.flatnonzero(is_second == side) for side in range(1 + self.bipartite)]
         nodes = [
             Table.of({NODE_IDS: self.ids(side)}, PYTHON) for side in sides if self.node_attributes
@@ -128,6 +148,7 @@ class Events(Saved):
         )
         graph = Graph(rows, threshold=self.threshold)
         graph.node_attributes = take_rows(self.node_attributes, np.concatenate(sides))
+        graph.is_direction_assumed, graph.link_label = self.is_direction_assumed, self.link_label
         return graph
 
     def head(self, n_edges: int | None = None) -> Self:
@@ -135,7 +156,6 @@ class Events(Saved):
         part = copy.copy(self)
         vars(part).update({name: getattr(self, name)[:n_edges].copy() for name in _TYPES})
         part.edge_attributes = take_rows(self.edge_attributes, np.arange(part.n_edges))
-        part.newcomers, part.newcomer_ids = dict(self.newcomers), list(self.newcomer_ids)
         return part
 
     def ids(self, numbers: NDArray[np.integer]) -> NDArray[Any]:
@@ -144,7 +164,7 @@ class Events(Saved):
             return self.index.ids(numbers)
         ids = self.index.ids(np.where(numbers < len(self.index), numbers, 0)).astype(object)
         for at in late:
-            ids[at] = self.newcomer_ids[numbers[at] - len(self.index)]
+            ids[at] = self.newcomers[numbers[at] - len(self.index)][1]
         return IdColumn.of(ids).values
 
     def locate(self, pairs: TableLike) -> tuple[Ids, Ids]:
@@ -157,41 +177,54 @@ class Events(Saved):
 
         They bring the log's edge attributes. `node_attributes` adds or replaces those of nodes.
         """
+        longer, n_kept = self._with(events, node_attributes)
+        in_order, self.__dict__ = n_kept == self.n_edges, longer.__dict__
+        return in_order
+
+    def _with(self, events: TableLike, node_attributes: NodeAttributes) -> tuple[Self, int]:
+        """A log that also has these rows, and how many of our events come before them all."""
         if isinstance(events, Graph | Events):
+            if events.node_attributes and node_attributes is None:
+                node_attributes = _described_nodes(as_graph(events))
             events = events.to_frame()
         listed = as_interactions(
             events, EDGES, None, self.columns, self.bipartite, known=self.edge_attributes
         )
         met: Newcomers = {}
-        changes, in_order = {}, True  # type: ignore[var-annotated]
+        longer, n_kept = object.__new__(type(self)), self.n_edges
+        longer.__dict__ = dict(vars(self))
         if len(listed):
             if listed.values is None and "weight" in self.columns:
                 raise ValueError("the new events have no column for the weight")
             if self.n_edges and listed.time_column is not None:
                 check_same_clock(listed.time_column, listed.require_times(), self.times[[0, -1]])
-            sources = self._number(listed.sources, False, met)
-            changes, in_order = self._extended(
-                sources, self._number(listed.targets, True, met), listed
-            )
+            ends = self._number(listed.sources, False, met), self._number(listed.targets, True, met)
+            changes, n_kept = self._extended(*ends, listed)
+            vars(longer).update(changes)
         if node_attributes is not None:
-            changes["node_attributes"] = self._with_nodes(node_attributes, met)
-        self.newcomer_ids += [node for _, node in met]
-        self.newcomers |= met
-        vars(self).update(changes)
-        return in_order
+            longer.node_attributes = self._with_nodes(node_attributes, met)
+        if met:
+            longer.newcomers = appended(self.newcomers, np.fromiter(met, object, len(met)))
+            longer._newcomer_numbers = self._newcomer_numbers.extended(list(met))
+        return longer, n_kept
+
+    @cached_property
+    def _newcomer_numbers(self) -> Numbering:
+        return Numbering(self.newcomers.tolist(), len(self.index))
 
     def _number(self, column: IdColumn, as_target: bool, met: Newcomers | None = None) -> Ids:
         """Node numbers. Given `met`, unseen ids are numbered and noted there."""
         numbers = self.index.locate(column, as_target)
         unseen = np.flatnonzero(numbers == len(self.index))
-        if len(unseen) and (self.newcomers or met is not None):
+        if len(unseen) and (len(self.newcomers) or met is not None):
             second = self.index.second if as_target else None
             ids = (second or self.index.first).respelled(column)[unseen].tolist()
-            for at, key in zip(unseen, ((second is not None, node) for node in ids), strict=True):
-                if key in self.newcomers or met is None:
-                    numbers[at] = self.newcomers.get(key, self.n_nodes)
-                else:
-                    numbers[at] = met.setdefault(key, self.n_nodes + len(met))
+            keys = [(second is not None, node) for node in ids]
+            found = self._newcomer_numbers.of(keys, n_nodes := self.n_nodes)
+            if met is not None:
+                for at in np.flatnonzero(found == n_nodes).tolist():
+                    found[at] = met.setdefault(keys[at], n_nodes + len(met))
+            numbers[unseen] = found
         return numbers
 
     def _with_nodes(self, given: NodeAttributes, met: Newcomers) -> Attributes:
@@ -207,8 +240,8 @@ class Events(Saved):
 
     def _extended(
         self, sources: Ids, targets: Ids, listed: Interactions
-    ) -> tuple[dict[str, Any], bool]:
-        """The attributes that change if these rows are added, and whether they go at the end."""
+    ) -> tuple[dict[str, Any], int]:
+        """The attributes that change if these rows are added, and how many events stay in place."""
         times, start = listed.require_times(), self.n_edges
         if start + len(times) > MAX_EVENTS:
             raise ValueError(f"a history can have at most {MAX_EVENTS:,} events")
@@ -223,18 +256,23 @@ class Events(Saved):
         attributes = take_rows(listed.attributes, rows)
         if attributes:
             attributes = place_rows(self.edge_attributes, start + np.arange(len(rows)), attributes)
-        in_order = not (start and len(rows)) or times[rows[0]] >= self.times[-1]
-        if not in_order:
+        n_kept = int(self.times.searchsorted(times[rows[0]], "right")) if len(rows) else start
+        if n_kept < start:
             order = np.argsort(columns["times"], kind="stable")
             columns = {name: column[order] for name, column in columns.items()}
             attributes = take_rows(attributes, order)
         n_loops = self.n_loops + len(times) - len(rows)
-        return {**columns, "edge_attributes": attributes, "n_loops": n_loops}, bool(in_order)
+        return {**columns, "edge_attributes": attributes, "n_loops": n_loops}, n_kept
 
     def _check_state(self) -> None:
         for name, dtype in _TYPES.items():
             check_array(f"the {name}", getattr(self, name), dtype, (self.n_edges,))
-        for numbers in (self.sources, self.targets, np.array(list(self.newcomers.values()))):
+        if any(
+            type(x) is not tuple or len(x) != 2
+            for x in check_array("the newcomers", self.newcomers, object, (None,))
+        ):
+            raise ValueError("a newcomer has no side")
+        for numbers in (self.sources, self.targets):
             check_indices("an event", numbers, self.n_nodes)
         if (self.sources == self.targets).any():
             raise ValueError("an event is a loop")
@@ -248,8 +286,17 @@ def _rows_of(graph: Graph) -> tuple[Interactions, Numbered]:
         graph.weights,
         None if graph.times is None else Column(graph.times),
         graph.edge_attributes,
-        graph.directed,
+        None if graph.directed and graph.is_direction_assumed else graph.directed,
         columns=graph.columns,
         ignored=graph.ignored_columns,
     )
     return listed, Numbered(graph.index, graph.sources, graph.targets, graph.node_attributes)
+
+
+def _described_nodes(graph: Graph) -> NodeAttributes:
+    """Its table of nodes, or that of each side, without the nodes of which nothing is known."""
+    nodes = graph.node_frame().dropna(how="all")
+    if not graph.bipartite:
+        return nodes
+    sides = {side: part.droplevel("side") for side, part in nodes.groupby(level="side")}
+    return sides.get("source"), sides.get("target")

@@ -24,6 +24,7 @@ from ..data.tables import TableLike
 from .adjacency import Adjacency
 
 MAX_EDGES = 2**30 - 1
+_MIRRORED_SHARE = 0.9
 
 
 class Graph(Saved):
@@ -100,6 +101,8 @@ class Graph(Saved):
             self.weights, self.times = map(copy.copy, (self.weights, self.times))
         n_rows = self.n_edges
         directed = listed.directed if directed is None else directed
+        #: Whether neither the caller nor the input said if the edges have a direction.
+        self.is_direction_assumed = directed is None
         if directed is not False:
             self._merge(self.sources, self.targets)
         self.directed = not self.is_mirrored() if directed is None else bool(directed)
@@ -158,6 +161,7 @@ class Graph(Saved):
         mask[keep] = True
         part = copy.copy(self)
         part._keep(mask)
+        part.is_direction_assumed &= self.may_be_undirected  # losing its mirrors proves nothing
         return part
 
     def without_signs(self, hide: NDArray[Any] | None = None) -> Self:
@@ -188,6 +192,37 @@ class Graph(Saved):
         if self.weights is not None:
             mirrors.append((self.weights, self.weights))
         return all(np.array_equal(a[forward], b[backward], equal_nan=True) for a, b in mirrors)
+
+    @cached_property
+    def may_be_undirected(self) -> bool:
+        """Whether it is directed only by default, and no arc has a mirror to show that it is."""
+        if not self.directed or self.bipartite or not self.is_direction_assumed:
+            return False
+        return len(self.adjacency.rows.neighbors) == 2 * self.n_edges > 0
+
+    def _has_ties(self, sources: Ids, targets: Ids) -> NDArray[np.bool_]:
+        """Whether each pair is an edge, or may be one that was listed the other way round."""
+        find = self.adjacency.find if self.may_be_undirected else self.adjacency.find_edges
+        return find(sources, targets) >= 0
+
+    def mirrors(self, by_weight: bool = True) -> Ids | None:
+        """Each arc's reverse arc, or -1; but None unless nearly all arcs are mirrored.
+
+        The list is then stored both ways, and either arc of a pair would give the other away.
+        With `by_weight`, a mirror counts towards that share only if it has the same weight.
+        """
+        if not self.directed or not self.n_edges:
+            return None
+        sample = np.arange(0, self.n_edges, self.n_edges // 10_000 + 1)
+        stages: list[Any] = [(sample, _MIRRORED_SHARE - 0.1), (slice(None), _MIRRORED_SHARE)]
+        for arcs, least in stages:
+            reverse = self.adjacency.find_edges(self.targets[arcs], self.sources[arcs])
+            is_mirrored = reverse >= 0
+            if by_weight and self.weights is not None:  # a hidden weight may be any
+                is_mirrored &= ~(np.abs(self.weights[arcs] - self.weights[reverse]) > 0)
+            if is_mirrored.mean() < least:
+                return None
+        return reverse
 
     def __repr__(self) -> str:
         kind = "bipartite" if self.bipartite else "directed" if self.directed else "undirected"
@@ -229,6 +264,16 @@ def as_graph(graph: Any) -> Graph:
         if isinstance(graph, Saved) and hasattr(graph, "to_graph")
         else Graph(graph)
     )
+
+
+def check_settings(network: Any, **settings: Any) -> None:
+    """Refuse a setting that a network, being built already, would silently overrule."""
+    for name, value in settings.items():
+        if value is not None and value != getattr(network, name):
+            raise ValueError(
+                f"{name}={value!r} cannot apply to {type(network).__name__} that has "
+                f"{name}={getattr(network, name)!r}: pass it when you build that"
+            )
 
 
 def check_attributes(*tables: Attributes) -> None:

@@ -57,6 +57,7 @@ class Ranker:
         self.rows = dict.fromkeys((OUT, IN, ANY), _Lists.of(arcs + arcs.T))
         if graph.directed:
             self.rows |= {OUT: _Lists.of(arcs), IN: _Lists.of(arcs.T.tocsr())}
+        self._ties = self.rows[ANY if graph.may_be_undirected else OUT]
         self._no_rows = _Lists(np.zeros(n_rows + 1, np.int64), np.empty(0, np.int32))
         sums = Scratch(n_rows, np.float64)
         self._workspace = Workspace(sums, marks_for(n_rows), sums, Scratch(n_rows + 1, np.int32))
@@ -157,7 +158,7 @@ class Ranker:
             shares,
             *self.rows[step],
             *self.rows[REVERSED[step]],
-            *(self._no_rows if linked_too else self.rows[OUT]),
+            *(self._no_rows if linked_too else self._ties),
             sizes,
             np.array(divisor, np.float64),
             self._workspace,

@@ -54,14 +54,11 @@ def locate_sources(graph: Graph, nodes: Any) -> tuple[Ids, np.ndarray]:
 
 def first_unlinked(graph: Graph, sources: Ids, order: Ids, k: int) -> tuple[Counts, Ids]:
     """For each source, the first `k` nodes of `order` that it has no edge to: queries, targets."""
-    lengths = np.minimum(
-        step_degrees(graph)[OUT][sources] + np.int64(min(k, len(order)) + 1), len(order)
-    )
+    n_ties = step_degrees(graph)[ANY if graph.may_be_undirected else OUT][sources]
+    lengths = np.minimum(n_ties + np.int64(min(k, len(order)) + 1), len(order))
     check_list_size(lengths.sum())
     queries, targets = np.repeat(np.arange(len(sources)), lengths), order[run_positions(0, lengths)]
-    is_new = (graph.adjacency.find_edges(sources[queries], targets) < 0) & (
-        sources[queries] != targets
-    )
+    is_new = ~graph._has_ties(sources[queries], targets) & (sources[queries] != targets)
     queries, targets = queries[is_new], targets[is_new]
     is_early = run_positions(0, np.bincount(queries)) < k
     return queries[is_early], targets[is_early]

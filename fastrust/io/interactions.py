@@ -55,7 +55,7 @@ def read_pairs(
     **options: Any,
 ) -> tuple[Interactions, pd.DataFrame]:
     """The pairs to score with the `known` attributes; and a table of their keys and ids."""
-    pairs, table = _read(path, schema.pairs, remembered, bipartite, None, known, options)
+    pairs, table = _read(path, schema, remembered, bipartite, None, known, options)
     ends = dict(zip(schema.ends, (pairs.sources.values, pairs.targets.values), strict=True))
     return pairs, key_columns(table, pairs.ignored).join(id_table(**ends))
 

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from .._core.files import PathLike
 from ..data.columns import Column, factorize, matching
 from ..data.ids import IdColumn
 from ..data.names import (
+    TIME,
     ColumnChoice,
     Role,
     choose_column,
@@ -27,6 +29,7 @@ from ..data.names import (
 )
 from ..data.numbers import EMPTY, as_numbers, plain_numbers
 from ..data.tables import Table
+from ..data.times import as_times, holds_dates, holds_unix_times
 from ..kernel_space.labels import as_labels
 from ..kernel_space.rows import as_rows
 from .interactions import key_columns
@@ -52,6 +55,8 @@ class Labelled(NamedTuple):
     ids: pd.DataFrame | None = None
     #: Every column that is neither a feature nor the label.
     ignored: Sequence[Hashable] = ()
+    #: Those of a column such as time or date, if it holds dates or Unix times.
+    times: NDArray[np.float64] | None = None
 
 
 def read_stream(
@@ -99,6 +104,7 @@ def read_stream(
         names = [] if features is None or isinstance(features, int) else list(features)
         file = read_table(source, expecting([LABEL], [*names, label, *ignore], 1), options)
         found = _split_table(file.table, label, features, labelled, ignore)
+        found = found._replace(times=_times(file.table))
     used = [x for x in file.table.labels if x != found.label and x not in found.ignored]
     taken = {"label": [found.label] * (found.label is not None), "features": used}
     report(path, taken, found.ignored, file.n_comments)
@@ -123,6 +129,14 @@ def read_domains(
         for domain in domains:
             domain.X.resize(domain.X.shape[0], width)
     return domains
+
+
+def _times(table: Table) -> NDArray[np.float64] | None:
+    for column in map(table.__getitem__, TIME.matches(table.labels)[:1]):
+        if holds_unix_times(column) or holds_dates(column):
+            with suppress(ValueError):  # a stream has no options to settle a date, nor needs one
+                return as_times(column)
+    return None
 
 
 def _is_svmlight(source: Source) -> bool:

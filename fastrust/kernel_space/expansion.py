@@ -1,5 +1,6 @@
 """Functions in a kernel's feature space: what every model here learns."""
 
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -47,6 +48,15 @@ class Expansion(Saved):
 
     def with_coefs(self, coefs: Doubles) -> Self:
         return type(self)(self.kernel, self.support, coefs)
+
+    def with_gamma(self, gamma: float) -> Self:
+        """The same weights under another bandwidth, with the kernel centred on the support."""
+        kernel, support = copy(self.kernel), self.support
+        kernel.gamma = gamma
+        if kernel.centre is not None and support is not None and len(support):
+            middle = np.median(support, axis=0)
+            kernel.centre, support = kernel.centre + middle, support - middle
+        return type(self)(kernel, support, self.coefs)
 
     def newest(self, n_rows: int | None) -> Self:
         if self.support is None or n_rows is None or len(self.coefs) <= n_rows:

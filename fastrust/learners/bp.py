@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from .._compute.contract import Doubles
-from .._core.checks import check_classes, check_memory, check_sample_weight
+from .._core.checks import check_array, check_classes, check_memory, check_sample_weight
 from .._core.model import Model, Seed, all_or_nothing, make_rng
 from ..data.matrices import later_rows, validated
 from .nets import Nets, Training
@@ -111,6 +111,13 @@ class BPClassifier(ClassifierMixin, Model):
         return self.classes_[
             (logits > 0).astype(int) if logits.ndim == 1 else logits.argmax(axis=1)
         ]
+
+    def _check_state(self) -> None:
+        if self.__sklearn_is_fitted__():
+            for part in (self.offset_, self.scale_):
+                check_array("the scaling", part, np.float64, (self.n_features_in_,))
+            is_binary = len(self.classes_) == 2 and not self.multilabel_
+            self.nets_.check_shape(self.n_features_in_, len(self.classes_) - is_binary)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

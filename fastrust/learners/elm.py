@@ -10,7 +10,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 
 from .._compute import serial_blas
-from .._compute.contract import Doubles, Floats
+from .._compute.contract import Counts, Doubles, Floats
 from .._core.checks import (
     check_array,
     check_between,
@@ -23,12 +23,14 @@ from .._core.checks import (
 from .._core.model import Model, Seed, all_or_nothing, make_rng
 from ..data.matrices import in_fitted_order, is_empty_batch, later_rows, validated
 from .hidden_layer import HiddenLayer
+from .row_sample import Moments, RowSample
 
 _FLOATS = [np.float64, np.float32]
+_SAMPLE_ROWS_PER_UNIT, _SAMPLE_CELLS = 10, 2**20
 
 
 class _ELM(Model):
-    """The normal equations are sums over rows, so memory is fixed and `partial_fit` is exact."""
+    """The normal equations are sums over rows, so memory is fixed."""
 
     n_hidden: int
     alpha: float
@@ -46,16 +48,34 @@ class _ELM(Model):
             "lower n_hidden, or have fewer features or outputs",
         )
 
-    def _start(self, X: Floats, weights: Doubles) -> None:
+    def _start(self, X: Floats, targets: Doubles, weights: Doubles) -> None:
         if not weights.any():
             raise ValueError("every sample weight is zero")
-        self.layer_ = HiddenLayer(
-            X, weights, int(self.n_hidden), self.standardize, make_rng(self.random_state)
-        )
+        self.layer_ = HiddenLayer(X.shape[1], int(self.n_hidden), make_rng(self.random_state))
         self.rounding_ = 0.0
+        self.sample_: RowSample | None = RowSample.empty(X, targets) if self.standardize else None
+        self.feature_moments_ = Moments.about(X[weights.argmax()])
 
-    def _note_rounding(self, X: Floats) -> None:
+    def _take_in(
+        self, X: Floats, targets: Doubles, weights: Doubles, members: list[Counts]
+    ) -> RowSample | None:
+        """Note a batch. If the layer has to be scaled again, return the earlier rows to relearn.
+
+        It is while all of those are at hand, and later only if the features have left its range.
+        """
         self.rounding_ = max(self.rounding_, float(np.finfo(X.dtype).eps))
+        if (earlier := self.sample_) is None:
+            return None
+        size = min(
+            _SAMPLE_ROWS_PER_UNIT * max(self.layer_.n_hidden, 100), _SAMPLE_CELLS // X.shape[1]
+        )
+        self.sample_ = earlier.after(X, targets, weights, members, size)
+        self.feature_moments_ = self.feature_moments_.after(X, weights)
+        moments = self.feature_moments_.mean_and_variance()
+        if not earlier.is_whole and self.layer_.suits(*moments):
+            return None
+        self.layer_ = self.layer_.standardised(*moments)
+        return earlier
 
     def _solve(self, gram: Doubles, moments: Doubles) -> Doubles:
         # A ridge below the rounding error of the sums would let that error decide the answer.
@@ -69,10 +89,16 @@ class _ELM(Model):
         self._require_fitted()
         return self.layer_.outputs(later_rows(self, X, dtype=_FLOATS), self.beta_)
 
+    @property
+    def _n_outputs(self) -> int:
+        raise NotImplementedError
+
     def _check_state(self) -> None:
         if hasattr(self, "layer_"):
-            check_array("beta", self.beta_, np.float64, (self.layer_.n_hidden + 1, None))
+            check_array("beta", self.beta_, np.float64, (self.layer_.n_hidden + 1, self._n_outputs))
             check_array("the centre", self.layer_.center, np.float64, (int(self.n_features_in_),))
+            if self.sample_ and self.sample_.X.shape[1] != self.n_features_in_:
+                raise ValueError("the kept rows have the wrong number of features")
 
 
 class ELMClassifier(ClassifierMixin, _ELM):
@@ -88,7 +114,8 @@ class ELMClassifier(ClassifierMixin, _ELM):
         "balanced", None, or a weight by class. Unweighted, an ELM on lopsided data answers the
         majority every time.
     standardize
-        Scale the features by the first batch's mean and deviation, so that no unit saturates.
+        Scale the features by their mean and deviation, so that no unit saturates. A sample of
+        about 1,000 rows is kept, from which `partial_fit` learns again if the scale must change.
 
     Examples
     --------
@@ -112,9 +139,11 @@ class ELMClassifier(ClassifierMixin, _ELM):
         self.standardize = standardize
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         return self._learn(X, y, sample_weight, None, fresh=True)
 
+    @all_or_nothing
     def partial_fit(
         self,
         X: ArrayLike,
@@ -128,28 +157,38 @@ class ELMClassifier(ClassifierMixin, _ELM):
         X = in_fitted_order(self, X)
         return self._learn(X, y, sample_weight, classes, fresh=not self.__sklearn_is_fitted__())
 
-    @all_or_nothing
     @serial_blas()
     def _learn(self, X: Any, y: Any, sample_weight: Any, listed: Any, fresh: bool) -> Self:
         X, y = validated(self, X, y, dtype=_FLOATS, reset=fresh)
         weights = check_sample_weight(sample_weight, len(y))
         check_classification_targets(y)
-        known = [
-            labels for labels in (listed, None if fresh else self.classes_) if labels is not None
-        ]
-        classes = unique_labels(y, *known)
+        others = (listed, None if fresh else self.classes_)
+        classes = unique_labels(y, *(labels for labels in others if labels is not None))
         check_classes(len(classes))
         self._check_size(X.shape[1], len(classes))
+        no_targets, members = (
+            np.empty((len(X), 0)),
+            [np.flatnonzero(y == label) for label in classes],
+        )
         if fresh:
-            self._start(X, weights)
-        self._note_rounding(X)
+            self._start(X, no_targets, weights)
+        known = np.searchsorted(classes, classes[:0] if fresh else self.classes_)
+        if self.sample_:
+            self.sample_ = self.sample_.regrouped(known, len(classes))
+        earlier = self._take_in(X, no_targets, weights, members)
 
         # A Gram matrix per class lets the class weights be settled after the rows have gone.
-        grams = np.zeros((len(classes), self.layer_.n_hidden + 1, self.layer_.n_hidden + 1))
-        if not fresh:
-            grams[np.searchsorted(classes, self.classes_)] = self.grams_
-        for gram, label in zip(grams, classes, strict=True):
-            gram += self.layer_.normal_equations(X, np.flatnonzero(y == label), weights)[0]
+        layer = self.layer_
+        grams = np.zeros((len(classes), layer.n_hidden + 1, layer.n_hidden + 1))
+        if earlier:
+            raised = earlier.standing_for_all()
+            for at in known:
+                rows = np.flatnonzero(earlier.groups == at)
+                grams[at] = layer.normal_equations(earlier.X, rows, raised)[0]
+        elif not fresh:
+            grams[known] = self.grams_
+        for gram, rows in zip(grams, members, strict=True):
+            gram += layer.normal_equations(X, rows, weights)[0]
         self.classes_: NDArray[Any] = classes
         self.grams_: Doubles = grams
 
@@ -157,6 +196,10 @@ class ELMClassifier(ClassifierMixin, _ELM):
         # With one-hot targets, H'Y holds each class's column sums: the intercept's row of its Gram.
         self.beta_ = self._solve(np.tensordot(scales, grams, 1), grams[:, -1].T * scales)
         return self
+
+    @property
+    def _n_outputs(self) -> int:
+        return len(self.classes_)
 
     def _class_scales(self, totals: Doubles) -> Doubles:
         if isinstance(self.class_weight, dict):
@@ -203,9 +246,11 @@ class ELMRegressor(RegressorMixin, _ELM):
         self.standardize = standardize
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         return self._learn(X, y, sample_weight, fresh=True)
 
+    @all_or_nothing
     def partial_fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
@@ -215,7 +260,6 @@ class ELMRegressor(RegressorMixin, _ELM):
         X = in_fitted_order(self, X)
         return self._learn(X, y, sample_weight, fresh=not self.__sklearn_is_fitted__())
 
-    @all_or_nothing
     @serial_blas()
     def _learn(self, X: Any, y: Any, sample_weight: Any, fresh: bool) -> Self:
         X, y = validated(self, X, y, dtype=_FLOATS, multi_output=True, y_numeric=True, reset=fresh)
@@ -223,16 +267,24 @@ class ELMRegressor(RegressorMixin, _ELM):
         targets = np.asarray(y, np.float64).reshape(len(y), -1)
         self._check_size(X.shape[1], n_targets=targets.shape[1])
         if fresh:
-            self._start(X, weights)
+            self._start(X, targets, weights)
+            if self.sample_:
+                self.sample_ = self.sample_.regrouped(np.empty(0, np.int64), 1)
             self.flat_output_ = y.ndim == 1
             self.target_offset_ = np.average(targets, 0, weights)  # keeps float32 sums accurate
             self.gram_: Any = 0
             self.moments_: Any = 0
         elif targets.shape[1] != len(self.target_offset_):
             raise ValueError(f"y has {targets.shape[1]} targets, not {len(self.target_offset_)}")
-        self._note_rounding(X)
-        rows, centred = np.arange(len(X)), targets - self.target_offset_
-        gram, moments = self.layer_.normal_equations(X, rows, weights, centred)
+        rows = np.arange(len(X))
+        if earlier := self._take_in(X, targets, weights, [rows]):
+            raised = earlier.standing_for_all()
+            self.gram_, self.moments_ = self.layer_.normal_equations(
+                earlier.X, np.arange(len(raised)), raised, earlier.y - self.target_offset_
+            )
+        gram, moments = self.layer_.normal_equations(
+            X, rows, weights, targets - self.target_offset_
+        )
         self.gram_, self.moments_ = self.gram_ + gram, self.moments_ + moments
         self.beta_ = self._solve(self.gram_, self.moments_)
         return self
@@ -240,6 +292,10 @@ class ELMRegressor(RegressorMixin, _ELM):
     def predict(self, X: ArrayLike) -> Doubles:
         outputs = self._outputs(X) + self.target_offset_
         return outputs[:, 0] if self.flat_output_ else outputs
+
+    @property
+    def _n_outputs(self) -> int:
+        return len(check_array("the offset", self.target_offset_, np.float64, (None,)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,5 +1,9 @@
 """The random layer of an extreme learning machine, applied a cache-sized block at a time."""
 
+import math
+from copy import copy
+from typing import Self
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,26 +14,39 @@ from .._core.saved import Saved
 
 _TILE_ROWS = 1024
 _BLOCK_ROWS = 4 * _TILE_ROWS
+#: Mean squares of the scaled features, which are 1 at first.
+_TOO_WIDE, _TOO_NARROW = 4, 1 / 16
 
 
 class HiddenLayer(Saved):
     """H = sigmoid(X W + b) - 1/2, and a last unit that is always 1. It keeps X's float type."""
 
-    def __init__(
-        self,
-        X: Floats,
-        weights: Doubles,
-        n_hidden: int,
-        standardize: bool,
-        rng: np.random.Generator,
-    ) -> None:
-        self.weights = rng.uniform(-1, 1, (X.shape[1], n_hidden))
+    def __init__(self, n_features: int, n_hidden: int, rng: np.random.Generator) -> None:
+        self.weights = rng.uniform(-1, 1, (n_features, n_hidden))
         self.biases = rng.uniform(-0.6, 0.6, n_hidden)
-        self.center = np.zeros(X.shape[1])
-        if standardize:
-            self.center, spread = _moments(X, weights)
-            # Beyond 16 features, uniform weights would drive most units into saturation.
-            self.weights /= spread[:, None] * max(1, np.sqrt(X.shape[1] / 16))
+        self.center = np.zeros(n_features)
+        #: What the weights of each feature have been divided by.
+        self.spread = np.ones(n_features)
+
+    def standardised(self, mean: Doubles, variance: Doubles) -> Self:
+        """The same draws, for features of these moments. A constant's deviation counts as 1."""
+        layer = copy(self)
+        layer.center = mean
+        layer.spread = np.sqrt(np.where(variance > 0, variance, 1)) * self._damping
+        layer.weights = self.weights * self.spread[:, None] / layer.spread[:, None]
+        return layer
+
+    def suits(self, mean: Doubles, variance: Doubles) -> bool:
+        """Whether such features neither saturate the units nor leave them nearly linear."""
+        sizes = (variance + (mean - self.center) ** 2) / (self.spread / self._damping) ** 2
+        varying = sizes[variance > 0]
+        is_narrow = len(varying) and np.median(varying) < _TOO_NARROW
+        return bool(sizes.mean() < _TOO_WIDE and not is_narrow)
+
+    @property
+    def _damping(self) -> float:
+        """Beyond 16 features, uniform weights would drive most units into saturation."""
+        return max(1, math.sqrt(len(self.center) / 16))
 
     @property
     def n_hidden(self) -> int:
@@ -92,16 +109,3 @@ class HiddenLayer(Saved):
         check_array("the biases", self.biases, np.float64, (None,))
         check_array("the centre", self.center, np.float64, (None,))
         check_array("the weights", self.weights, np.float64, (len(self.center), self.n_hidden))
-
-
-def _moments(X: Floats, weights: Doubles) -> tuple[Doubles, Doubles]:
-    """Each column's weighted mean and deviation; a constant column's deviation counts as 1."""
-    origin = X[weights.argmax()].astype(np.float64)  # sums about a real row lose no digits
-
-    def sums(start: int, stop: int) -> Doubles:
-        shifted = X[start:stop] - origin
-        return np.array([weights[start:stop] @ shifted, weights[start:stop] @ shifted**2])
-
-    first, second = sum_blocks(sums, even_blocks(len(X), 2**18 // X.shape[1])) / weights.sum()
-    variance = second - first**2
-    return origin + first, np.sqrt(np.where(variance > 0, variance, 1))

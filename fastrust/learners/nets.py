@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .._compute import Scratch, even_blocks, kernels, run_blocks, serial_blas
 from .._compute.contract import Doubles, Singles
-from .._core.checks import check_between, check_count, check_memory
+from .._core.checks import check_array, check_between, check_count, check_memory
 from .._core.saved import Saved
 
 _ROW_TILE, _UNIT_TILE, _CHUNK_ROWS = 12, 16, 96  # as in csrc/links/backprop.hpp
@@ -92,6 +92,16 @@ class Nets(Saved):
 
         run_blocks(fill, even_blocks(len(x), _BLOCK_UNITS // padded.shape[1]))
         return logits
+
+    def check_shape(self, n_inputs: int, n_nets: int) -> None:
+        layers = check_array(
+            "the hidden weights", self.hidden_weights, np.float32, (n_nets, n_inputs + 1, None)
+        )
+        check_array(
+            "the output weights", self.output_weights, np.float32, (n_nets, layers.shape[2])
+        )
+        check_array("the output biases", self.output_biases, np.float32, (n_nets,))
+        check_array("the errors", self.errors, np.float64, (n_nets,))
 
 
 def _train(

@@ -122,6 +122,11 @@ class SegmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
     def _check_state(self) -> None:
         if hasattr(self, "lengths_"):
             check_indices("the segments' lengths", self.lengths_, MAX_BITS + 1, 1)
+            if (
+                self.lengths_.shape != self.divisors_.shape
+                or self.lengths_.sum() != self.n_features_in_
+            ):
+                raise ValueError("the segments do not add up to the features")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

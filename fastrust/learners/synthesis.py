@@ -10,7 +10,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.multiclass import check_classification_targets
 
 from .._compute.contract import Doubles
-from .._core.checks import check_between, check_classes
+from .._core.checks import check_array, check_between, check_classes, check_same_features
 from .._core.model import Model, Seed, all_or_nothing, make_rng, seeded_clone
 from ..data.matrices import in_fitted_order, later_rows, validated
 from ..data.tables import is_frame
@@ -160,6 +160,11 @@ class ModelSynthesisClassifier(ClassifierMixin, Model):
     def _input_checks() -> dict[str, Any]:
         """Values are for the members to judge."""
         return {"accept_sparse": "csr", "dtype": None, "ensure_all_finite": False}
+
+    def _check_state(self) -> None:
+        if self.__sklearn_is_fitted__():
+            check_same_features(self.n_features_in_, self.estimators_)
+            check_array("the weights", self.weights_, np.float64, (len(self.estimators_),))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
 from .._compute.contract import Doubles
-from .._core.checks import check_classes, check_count
+from .._core.checks import check_classes, check_count, check_same_features
 from .._core.model import Model, Seed, all_or_nothing, make_rng, seeded_clone
 from ..data.matrices import later_rows, validated
 from .elm import ELMClassifier
@@ -109,3 +109,7 @@ def _safe_size(offered: int, error: float, last_size: int, last_error: float) ->
     last_size = last_size or math.floor(error / (last_error - error) + 1)
     size = min(offered, math.ceil(last_error * last_size / error - 1)) if error else offered
     return size if size > last_size else 0
+
+    def _check_state(self) -> None:
+        if self.__sklearn_is_fitted__():
+            check_same_features(self.n_features_in_, self.estimators_)

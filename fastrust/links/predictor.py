@@ -72,7 +72,9 @@ class LinkPredictor(LinkModel):
         non_links, rng = NonLinks(graph), make_rng(self.random_state)
         if graph.n_edges < 2:
             raise ValueError("learning needs at least 2 edges: one to hide and one to see")
-        self.folds_ = deal_folds(graph, np.ones(graph.n_edges, bool), _N_FOLDS, rng)
+        self.folds_ = deal_folds(
+            graph, np.ones(graph.n_edges, bool), _N_FOLDS, rng, by_weight=False
+        )
         examples, uniform_rate, near_rate = self._examples(non_links, rng)
         self.forest_ = boost(
             examples, _BOOSTING if len(examples.y) < _MANY_ROWS else _QUICK_BOOSTING, rng
@@ -143,7 +145,7 @@ class LinkPredictor(LinkModel):
         if not graph.bipartite:
             found.append(ranker.by_index(Index(near), near, sources, k)[:2])
             queries, owners, neighbors = graph.adjacency.ties(sources)
-            is_unreturned = graph.adjacency.find_edges(owners, neighbors) < 0
+            is_unreturned = ~graph._has_ties(owners, neighbors)
             found.append((queries[is_unreturned], neighbors[is_unreturned]))
         found.append(first_unlinked(graph, sources, by_falling_degree(graph, IN), k))
         queries, targets = map(np.concatenate, zip(*found, strict=True))

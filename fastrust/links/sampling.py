@@ -12,11 +12,13 @@ from ..graph.view import View
 class NonLinks:
     """The pairs that could be an edge and are not, among the nodes that have any edge.
 
-    In an undirected graph a pair counts once. In a bipartite one it has an end on each side.
+    In an undirected graph a pair counts once. In a bipartite one it has an end on each side. With
+    `either_way`, for a graph without mirrors, an edge's reverse is left out too.
     """
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, either_way: bool = False) -> None:
         self.graph = graph
+        self.find = graph.adjacency.find if either_way else graph.adjacency.find_edges
         linked = np.flatnonzero(graph.adjacency.degrees).astype(np.int32)
         self.sources = self.targets = linked
         self.is_unordered = not graph.directed and not graph.bipartite
@@ -26,7 +28,7 @@ class NonLinks:
                 linked, [linked.searchsorted(len(graph.index.first))]
             )
             n_pairs = len(self.sources) * len(self.targets)
-        self.size = n_pairs - graph.n_edges
+        self.size = n_pairs - (1 + either_way) * graph.n_edges
         if not graph.n_edges:
             raise ValueError("the graph has no edges")
         if not self.size:
@@ -76,4 +78,4 @@ class NonLinks:
         )
 
     def _is_absent(self, sources: Ids, targets: Ids) -> NDArray[np.bool_]:
-        return (sources != targets) & (self.graph.adjacency.find_edges(sources, targets) < 0)
+        return (sources != targets) & (self.find(sources, targets) < 0)

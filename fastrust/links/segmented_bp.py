@@ -14,7 +14,13 @@ from .._compute import stage
 from .._compute.contract import Doubles, Ids
 from .._compute.grouping import group_rows
 from .._core.caching import cached_property
-from .._core.checks import check_array, check_count, check_indices, check_memory
+from .._core.checks import (
+    check_array,
+    check_count,
+    check_indices,
+    check_memory,
+    check_same_features,
+)
 from .._core.model import Seed, all_or_nothing, make_rng
 from .._dask import by_partition
 from ..data.interactions import as_ids
@@ -245,3 +251,7 @@ class SegmentedBP(LinkModel):
         for nodes in (self.known_, self.targets_):
             check_array("the nodes", nodes, np.int32, (None,))
             check_indices("the nodes", nodes, self.graph_.n_nodes)
+        check_array("the weights", self.weights_, np.float64, (len(self.nets_),))
+        check_same_features(len(self.known_), self.encoders_)
+        for encoder, nets in zip(self.encoders_, self.nets_, strict=True):
+            nets.check_shape(len(encoder.lengths_), len(self.targets_))

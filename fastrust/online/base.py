@@ -96,11 +96,13 @@ class StreamModel(ClassifierMixin, Model):
         self._finish()
         return self
 
+    @all_or_nothing
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Learn more rows, in their order. A class may first appear in any batch."""
         self._continue(X, y, classes)
         return self
 
+    @all_or_nothing
     def predict_then_learn(self, X: Any, y: Any, classes: Any = None) -> NDArray[Any]:
         """`partial_fit`, returning each row's prediction from before its label was seen.
 
@@ -109,6 +111,7 @@ class StreamModel(ClassifierMixin, Model):
         scores = self._continue(X, y, classes)
         return self.classes_[scores.argmax(axis=1)] if len(scores) else as_labels(y)
 
+    @all_or_nothing
     def score_then_learn(self, X: Any, y: Any, classes: Any = None) -> Doubles:
         """As `predict_then_learn`, but a score for each row and each of `classes_`."""
         return self._continue(X, y, classes)
@@ -165,7 +168,6 @@ class StreamModel(ClassifierMixin, Model):
         if domains:
             self._start(domains, domains[0].rows)
 
-    @all_or_nothing
     @serial_blas()
     def _continue(self, X: Any, y: Any, classes: Any) -> Doubles:
         if self.__sklearn_is_fitted__():
@@ -238,6 +240,9 @@ class StreamModel(ClassifierMixin, Model):
             check_array("the slots", self.slot_classes_, np.int64, (None,))
             check_array("the class counts", self.slot_counts_, np.int64, self.slot_classes_.shape)
             check_indices("the slots", self.slot_classes_, len(self.classes_))
+            check_indices("the class counts", self.slot_counts_, 2**63 - 1)
+            if not np.array_equal(np.unique(self.classes_), self.classes_):
+                raise ValueError("the classes are out of order")
             self._check_parts()
 
     def _check_parts(self) -> None:

@@ -1,13 +1,14 @@
 """The kernel passive-aggressive learner, on which the paper's other models build."""
 
 import numpy as np
+import scipy.sparse as sp
 
 from .._compute.contract import Counts, Doubles
 from .._core.checks import check_between, check_count
 from .._core.model import Seed, make_rng
 from ..kernel_space.expansion import Expansion
 from ..kernel_space.kernel import Kernel
-from ..kernel_space.rows import Rows, check_width, stacked
+from ..kernel_space.rows import Rows, between, check_width, stacked
 from .base import Domain, StreamModel, by_slot, n_outputs
 from .passive_aggressive import learn_rows
 
@@ -22,7 +23,8 @@ class KernelPA(StreamModel):
     C
         The most weight that one row can get.
     kernel, gamma, degree, coef0
-        As for `SVC`. "scale" is settled once, on the sources or else on the first batch.
+        As for `SVC`. "scale" is that of the sources. Without any it is that of the support rows,
+        taken anew each time that the stream has doubled.
     budget
         The support rows to keep, the oldest going first; None keeps all. A linear model has none.
     random_state
@@ -60,10 +62,12 @@ class KernelPA(StreamModel):
             check_count("budget", self.budget)
 
     def _start(self, sources: list[Domain], first_rows: Rows) -> None:
-        pooled = stacked([source.rows for source in sources]) if sources else first_rows
-        kernel = Kernel.of(pooled, self.kernel, self.gamma, self.degree, self.coef0)
+        pooled = stacked([source.rows for source in sources]) if sources else first_rows[:1]
+        gamma = _scale(pooled) if self.gamma == "scale" and self.kernel != "linear" else self.gamma
+        kernel = Kernel.of(pooled, self.kernel, gamma, self.degree, self.coef0)
         no_coefs = np.empty((0, n_outputs(len(self.slot_classes_))))
         self.function_ = Expansion.of(kernel, kernel.prepare(pooled[:0]), no_coefs)
+        self.adapts_gamma_ = self.gamma == "scale" and self.kernel != "linear" and not sources
         self._learn_sources(sources, pooled)
 
     def _learn_sources(self, sources: list[Domain], pooled: Rows) -> None:
@@ -80,9 +84,23 @@ class KernelPA(StreamModel):
         return by_slot(outputs)
 
     def _learn(self, rows: Rows, slots: Counts) -> Doubles:
-        scores = self._update(rows, slots, int(self.slot_counts_.sum()))
-        self._count(slots)
-        return scores
+        scores, start = [], 0
+        while start < len(slots):
+            n_before = int(self.slot_counts_.sum())
+            next_doubling = 1 << n_before.bit_length()
+            stop = start + (next_doubling - n_before if self.adapts_gamma_ else len(slots))
+            scores.append(self._update(between(rows, start, stop), slots[start:stop], n_before))
+            self._count(slots[start:stop])
+            if self.adapts_gamma_ and stop <= len(slots):
+                self._adapt_gamma()
+            start = stop
+        return np.concatenate(scores)
+
+    def _adapt_gamma(self) -> None:
+        support, centre = self.function_.support, self.function_.kernel.centre
+        if support is not None and support.shape[0]:
+            gamma = _scale(support if centre is None else support + centre)
+            self.function_ = self.function_.with_gamma(gamma)
 
     def _scores(self, rows: Rows) -> Doubles:
         return by_slot(self.function_(self.function_.kernel.prepare(rows)))
@@ -99,3 +117,10 @@ class KernelPA(StreamModel):
         if not isinstance(self.function_, Expansion):
             raise ValueError("the function has the wrong type")
         self.function_.check_shape(self.n_features_in_, n_outputs(len(self.slot_classes_)))
+
+
+def _scale(rows: Rows) -> float:
+    """`SVC`'s "scale", but for empty columns, such as those that the river adapter keeps spare."""
+    if not sp.issparse(rows) and 0 < np.count_nonzero(used := rows.any(axis=0)) < len(used):
+        rows = rows[:, used]
+    return Kernel.of(rows, "poly", "scale").gamma

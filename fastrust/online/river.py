@@ -10,6 +10,7 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from .._core.checks import check_count
+from .._core.locking import lock_of
 from ..kernel_space.rows import Rows
 from .base import StreamModel
 from .transfer import WIDE, OnlineTransferClassifier
@@ -78,11 +79,19 @@ class RiverClassifier(Classifier):
         return True
 
     def learn_one(self, x: Features, y: Any) -> None:
-        columns, labels = self._extended(x, y)
-        self.model_.partial_fit(self._rows([x], columns), [labels[y]])
-        self._columns, self.labels_ = columns, labels
+        lock_of(self).writing(self, lambda transaction: self._learn(x, y))
 
     def predict_proba_one(self, x: Features, **kwargs: Any) -> dict[Any, float]:
+        return lock_of(self).reading(self._chances, x)
+
+    def _learn(self, x: Features, y: Any) -> None:
+        columns, labels = self._extended(x, y)
+        # A copy learns, so that the labels and the model change in one step.
+        model = self.model_._with_state(self.model_.__dict__)
+        model.partial_fit(self._rows([x], columns), [labels[y]])
+        self.__dict__ = vars(self) | {"model_": model, "_columns": columns, "labels_": labels}
+
+    def _chances(self, x: Features) -> dict[Any, float]:
         if not self.labels_:
             return {}
         scores = self.model_._class_scores(self._rows([x], self._columns))[0]

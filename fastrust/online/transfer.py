@@ -216,6 +216,8 @@ class OnlineTransferClassifier(StreamModel):
             "the sources' outputs", self.opinions_, np.float64, (n_rows, n_slots, n_sources)
         )
         check_array("the fitted counts", self.fitted_counts_, np.int64, (n_slots,))
+        if (self.fitted_counts_ > self.slot_counts_).any():
+            raise ValueError("it has fitted more rows than it has seen")
         for ridge in filter(None, [*self.sources_, self.target_]):
             ridge.check_shape(self.n_features_in_, n_sources if ridge is self.target_ else 0)
             check_indices("a model's classes", ridge.slots, n_slots)

@@ -41,6 +41,7 @@ class ALS(RatingModel):
         self.regularization = regularization
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, ratings: Any, likes: Any = None, clicks: Any = None) -> Self:
         """As for every rating model. `ratings` may also be a Dask DataFrame, and stays on Dask."""
         if not is_dask_frame(ratings) or self._learns_from_likes:
@@ -49,7 +50,6 @@ class ALS(RatingModel):
             raise ValueError("on Dask, fit the ratings alone, then pass likes and clicks to update")
         return self._fit_on_dask(ratings)
 
-    @all_or_nothing
     @serial_blas()
     def _fit_on_dask(self, frame: Any) -> Self:
         from .remote import RemoteRatings

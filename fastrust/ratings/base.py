@@ -10,7 +10,7 @@ from .._compute import serial_blas
 from .._compute.contract import Doubles, Ids, Singles
 from .._core.caching import cached_property
 from .._core.checks import check_count, check_memory
-from .._core.files import PathLike
+from .._core.locking import lock_of
 from .._core.model import Model, Seed, all_or_nothing, make_rng
 from .._dask import by_partition
 from ..data.interactions import as_pairs
@@ -84,12 +84,6 @@ class FactorModel(Model):
         self._require_fitted()
         return self.items_.factors("item")
 
-    def save(self, path: PathLike) -> None:
-        """Write the model, with its training pairs, to `path`. `fastrust.load` reads it back."""
-        self._require_fitted()
-        self.history_ = self._history
-        super().save(path)
-
     def _check_settings(self) -> None:
         check_count("n_factors", self.n_factors)
 
@@ -116,17 +110,21 @@ class FactorModel(Model):
     def _predict(self, users: Ids, items: Ids) -> Singles:
         return predict_pairs(self.users_.vectors, self.items_.vectors, users, items)
 
+    def _saved_form(self) -> Self:
+        return self._with_state(vars(self) | {"history_": self._history})
+
     def _scoring_part(self) -> Self:
-        part = object.__new__(type(self))
-        part.__dict__ = self.__getstate__() | {"history_": None, "taste_": None}
-        return part
+        return self._with_state(self.__getstate__() | {"history_": None, "taste_": None})
 
     @property
     def _history(self) -> SparseRows:
-        """In its plain form: brought here after a fit on Dask, and packed after updates."""
-        if not isinstance(self.history_, SparseRows):
-            self.history_ = self.history_.packed()
-        return self.history_
+        """In its plain form. After a fit on Dask it is brought here, once."""
+        if isinstance(history := self.history_, SparseRows | GrowingRows):
+            return history if isinstance(history, SparseRows) else history.packed()
+        with lock_of(self).filling:
+            if not isinstance(self.history_, SparseRows):
+                self.history_ = history.packed()
+            return self.history_
 
     @cached_property
     def _taste(self) -> Taste:

@@ -13,12 +13,14 @@ from ..data.interactions import Interactions
 from ..data.roles import CLICKS, LIKES, RATINGS
 from .inputs import NO_IDS, as_feedback, distinct_pairs
 from .rows import NO_VALUES, SparseRows
+from .wild import usual_ratings
 
 #: A rating is high above this share of the range: 4 or more, of 1 to 5 or of 0.5 to 5.
 HIGH_SHARE = 0.7
 NO_RATINGS = "there are no ratings: pass rows of user, item and rating"
 _LIKE_WEIGHT = 0.8
 _PRIOR_VOTES = 10
+_RARE_SHARE = 0.02
 _LARGEST = 1e100
 _WILD_RANGE = 10  # standard deviations
 
@@ -43,9 +45,13 @@ class RatingScale(Saved):
     """Models work on standardised ratings, so that no setting depends on their unit."""
 
     def __init__(self, ratings: Doubles) -> None:
-        self.lowest, self.highest = float(ratings.min()), float(ratings.max())
-        if max(-self.lowest, self.highest) > _LARGEST:
-            raise ValueError(f"ratings from {self.lowest:g} to {self.highest:g} are too large")
+        lowest, highest = float(ratings.min()), float(ratings.max())
+        if max(-lowest, highest) > _LARGEST:
+            raise ValueError(f"ratings from {lowest:g} to {highest:g} are too large")
+        #: A wild rating counts as the nearer of these.
+        self.lowest, self.highest = usual_ratings(ratings)
+        if (self.lowest, self.highest) != (lowest, highest):
+            ratings = ratings.clip(self.lowest, self.highest)
         self.mean, self.spread = float(ratings.mean()), float(ratings.std())
         if self.lowest == self.highest or not self.spread:
             self.mean, self.spread = self.lowest, abs(self.lowest) or 1.0
@@ -59,8 +65,14 @@ class RatingScale(Saved):
         #: The threshold of a high rating, standardised.
         self.level = (threshold - self.mean) / self.spread
 
+    @property
+    def is_uniform(self) -> bool:
+        """Whether nearly all fitted ratings were alike, which leaves factors little to learn."""
+        return not any(self.vote_values) or not _RARE_SHARE < self.high_share < 1 - _RARE_SHARE
+
     def encode(self, ratings: Any) -> Singles:
-        centred = np.subtract(ratings, self.mean, dtype=np.float64)
+        centred = np.clip(ratings, self.lowest, self.highest, dtype=np.float64)
+        centred -= self.mean
         centred /= self.spread
         return centred.astype(np.float32)
 

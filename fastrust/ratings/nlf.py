@@ -5,10 +5,10 @@ import numpy as np
 from .._compute import stage
 from .._compute.contract import Singles
 from .._core.checks import check_between, check_count
+from .._core.locking import Transaction
 from .._core.model import Seed
 from .feedback import Feedback
 from .folding import Change
-from .growth import Room
 from .recommender import RatingModel
 from .rows import SparseRows, predict_pairs, with_bias
 
@@ -43,7 +43,8 @@ class NLF(RatingModel):
         check_between("regularization", self.regularization, 0)
 
     def _learn(self, feedback: Feedback, rng: np.random.Generator) -> tuple[Singles, Singles]:
-        [zero] = feedback.scale.encode([min(feedback.scale.lowest, 0)])
+        scale = feedback.scale
+        zero = np.float32((min(scale.lowest, 0) - scale.mean) / scale.spread)
         by_user = feedback.stars.with_values(feedback.stars.values - zero)
         by_item = by_user.transposed()
         size = np.sqrt(by_user.values.mean() / self.n_factors)
@@ -66,8 +67,8 @@ class NLF(RatingModel):
         below = rows.times(others, predicted) + ridges * own
         own *= rows.times(others, rows.values) / np.maximum(below, 1e-20)
 
-    def _fold_in(self, by_user: Change, by_item: Change, room: Room) -> None:
-        super()._fold_in(by_user, by_item, room)
+    def _fold_in(self, by_user: Change, by_item: Change, edit: Transaction) -> None:
+        super()._fold_in(by_user, by_item, edit)
         for side, change in ((self.users_, by_user), (self.items_, by_item)):
             factors = side.vectors[:, :-1]
-            room.write(factors, change.codes, np.maximum(factors[change.codes], 0))
+            edit.write(factors, change.codes, np.maximum(factors[change.codes], 0))

@@ -8,9 +8,9 @@ import numpy as np
 from .._compute import even_blocks, run_blocks, sum_blocks
 from .._compute.contract import Doubles, Singles
 from .._core.checks import check_array
+from .._core.locking import Transaction
 from .._core.saved import Saved
 from .folding import Change
-from .growth import Room
 from .rows import with_bias
 
 _DRAWS_PER_MERGE = 5
@@ -100,11 +100,11 @@ class RowVariances(Saved):
         #: The precision that one rating typically adds.
         self.gain = float(np.median((1 / variances - 1 / unseen) / np.maximum(counts, 1)))
 
-    def updated(self, n_rows: int, change: Change, room: Room, name: str) -> Self:
+    def updated(self, n_rows: int, change: Change, edit: Transaction) -> Self:
         result = copy(self)
-        result.variances = room.grown(name, self.variances, n_rows + 1)
+        result.variances = edit.grown(self.variances, n_rows + 1)
         before, added = result.variances[change.codes], np.maximum(change.added_weights(), 0)
-        room.write(result.variances, change.codes, before / (1 + self.gain * added * before))
+        edit.write(result.variances, change.codes, before / (1 + self.gain * added * before))
         return result
 
     def _check_state(self) -> None:

@@ -7,12 +7,12 @@ import numpy as np
 from .._compute import stage
 from .._compute.contract import Doubles, Singles
 from .._core.checks import check_array, check_count
+from .._core.locking import Transaction
 from .._core.model import Seed
 from .._dask import by_partition
 from .feedback import Feedback
 from .folding import Change
 from .gibbs import NoiseSampler, SideSampler, side_features
-from .growth import Room
 from .posterior import MeanProduct, RowVariances, effect_on_ratings
 from .recommender import RatingModel
 from .rows import SparseRows
@@ -112,10 +112,10 @@ class RatingPredictor(RatingModel):
     def _noise(self) -> float:
         return self.noise_
 
-    def _fold_in(self, by_user: Change, by_item: Change, room: Room) -> None:
-        super()._fold_in(by_user, by_item, room)
-        self.user_doubt_ = self.user_doubt_.updated(len(self.users_), by_user, room, "user doubt")
-        self.item_doubt_ = self.item_doubt_.updated(len(self.items_), by_item, room, "item doubt")
+    def _fold_in(self, by_user: Change, by_item: Change, edit: Transaction) -> None:
+        super()._fold_in(by_user, by_item, edit)
+        self.user_doubt_ = self.user_doubt_.updated(len(self.users_), by_user, edit)
+        self.item_doubt_ = self.item_doubt_.updated(len(self.items_), by_item, edit)
 
     def _check_state(self) -> None:
         super()._check_state()

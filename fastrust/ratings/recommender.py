@@ -74,7 +74,8 @@ class RatingModel(UpdatableModel):
     def similar_items(self, items: Any = None, k: int = 10) -> pd.DataFrame:
         """The k items nearest to each, by the cosine of their factors: item, similar, rank, score.
 
-        An item that the model has not seen has no neighbours, and raises.
+        Where nearly all ratings are alike, nearness is by who met them. An item that the model has
+        not seen has no neighbours, and raises.
         """
         self._require_fitted()
         check_count("k", k)
@@ -164,7 +165,7 @@ class RatingModel(UpdatableModel):
             self.__dict__.pop(name, None)
 
     def _directions(self, items: Ids | slice) -> Singles:
-        factors = self.items_.vectors[items, :-1]
+        factors = (self._taste.items if self.scale_.is_uniform else self.items_.vectors)[items, :-1]
         return factors / np.maximum(np.linalg.norm(factors, axis=1, keepdims=True), 1e-20)
 
     @cached_property

@@ -1,7 +1,6 @@
 """What a fitted model knows of its users, or of its items."""
 
 from copy import copy
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,11 +9,11 @@ import pandas as pd
 from .._compute.contract import Ids, Singles
 from .._compute.grouping import sorted_set
 from .._core.checks import check_array
+from .._core.locking import Transaction
 from .._core.saved import Saved
 from ..data.id_index import IdIndex
 from ..data.ids import IdColumn
 from .folding import Change
-from .growth import Room
 from .rows import with_bias
 
 _LEAST_BIAS_VARIANCE = 0.05
@@ -47,16 +46,14 @@ class Side(Saved):
     def factors(self, name: str) -> pd.DataFrame:
         return pd.DataFrame(self.vectors[:-1, :-1], self.index.to_pandas(name), copy=True)
 
-    def grown(self, columns: list[IdColumn], room: Room, name: str) -> tuple[Self, Ids, list[Ids]]:
+    def grown(self, columns: list[IdColumn], edit: Transaction) -> tuple[Self, Ids, list[Ids]]:
         """A copy that has the columns' ids too, the new ones starting as unseen ones.
 
         Also the codes that the columns use, and each column as places among those.
         """
         side = copy(self)
-        side.index, codes = self.index.extended(
-            *columns, append=partial(room.appended, f"{name} ids")
-        )
-        side.vectors = room.grown(name, self.vectors, len(side) + 1)
+        side.index, codes = self.index.extended(*columns)
+        side.vectors = edit.grown(self.vectors, len(side) + 1)
         used = sorted_set(np.concatenate(codes))
         return side, used, [np.searchsorted(used, part).astype(np.int32) for part in codes]
 

@@ -13,9 +13,9 @@ import numpy as np
 from .._compute import serial_blas
 from .._compute.contract import Counts, Ids, Singles
 from .._core.checks import check_array
+from .._core.locking import Transaction
 from .._core.saved import Saved
 from .folding import Change
-from .growth import Room
 from .rows import SparseRows
 
 _MAX_RANK = 63
@@ -68,23 +68,27 @@ class Taste(Saved):
         return self.basis * np.sqrt(self.gains)
 
     def updated(
-        self, by_user: Change, by_item: Change, degrees_of: Callable[[Ids], Counts], room: Room
+        self,
+        by_user: Change,
+        by_item: Change,
+        degrees_of: Callable[[Ids], Counts],
+        edit: Transaction,
     ) -> Self:
         """The changed users move, and the changed items are placed anew from their raters."""
         n_users, n_items = by_item.rows.n_columns, by_user.rows.n_columns
-        users = room.grown("user taste", self.users, n_users + 1)
-        items = room.grown("item taste", self.items, n_items + 1)
+        users = edit.grown(self.users, n_users + 1)
+        items = edit.grown(self.items, n_items + 1)
         no_basis = np.zeros((n_items - len(self.basis), len(self.gains)))
-        basis = room.appended("basis", self.basis, no_basis)
+        basis = edit.appended(self.basis, no_basis)
         coordinates = by_user.rows.times(basis) * _degrees(by_user.rows) ** -0.5
-        room.write(users, by_user.codes, _user_table(coordinates)[:-1])
+        edit.write(users, by_user.codes, _user_table(coordinates)[:-1])
         if len(by_item.codes):
             raters, rows = by_item.rows.compacted()
             scales = degrees_of(raters).astype(np.float32)[:, None] ** -0.5
             sums = rows.times(users[raters, :-1] * scales) * _inverse(self.gains)
-            room.write(basis, by_item.codes, sums * _degrees(rows) ** -0.5)
+            edit.write(basis, by_item.codes, sums * _degrees(rows) ** -0.5)
             placed = _item_table(sums * _fade(self.gains), rows.counts / n_users)
-            room.write(items, by_item.codes, placed[:-1])
+            edit.write(items, by_item.codes, placed[:-1])
         return type(self)(users, items, basis, self.gains)
 
     def _check_state(self) -> None:

@@ -8,21 +8,24 @@ import numpy as np
 from .._compute import serial_blas
 from .._compute.contract import Doubles, Ids
 from .._core.caching import cached_property
+from .._core.locking import Transaction
+from .._core.model import incremental
 from ..data.interactions import Interactions
 from ..data.roles import RATINGS
 from .base import FactorModel
 from .feedback import Feedback, other_feedback
 from .folding import Change
-from .growth import GrowingRows, Room
+from .growth import GrowingRows
 from .inputs import as_feedback, values_of
 from .rows import SparseRows
+from .wild import WILD_WIDTHS, width
 
 #: The share of the ratings' variance that folding in takes to be noise.
 _NOISE = 0.7
-_FARTHEST = 1e4
 
 
 class UpdatableModel(FactorModel):
+    @incremental
     @serial_blas()
     def update(self, ratings: Any = None, likes: Any = None, clicks: Any = None) -> Self:
         """Fold in new users, items and feedback, without a refit.
@@ -33,43 +36,30 @@ class UpdatableModel(FactorModel):
         self._require_fitted()
         tables = [as_feedback(ratings, RATINGS, self.columns_)]
         tables += other_feedback(likes, clicks, self.columns_)
-        draft = object.__new__(type(self))
-        with self._room.lock, self._room.undone_on_failure():
-            draft.__dict__ = dict(vars(self))
-            draft._absorb(tables, self._room)
-            self.__dict__ = draft.__dict__
+        self._absorb(tables, self._transaction)
         return self
 
-    def __copy__(self) -> Self:
-        """The two share their tables, so each must copy them before it next updates."""
-        self.__dict__.pop("_room", None)
-        twin = object.__new__(type(self))
-        twin.__dict__ = self.__getstate__()
-        return twin
-
-    def _absorb(self, tables: list[Interactions], room: Room) -> None:
+    def _absorb(self, tables: list[Interactions], edit: Transaction) -> None:
         self._widen_scale(values_of(tables[0]))
         taste, raters, history = self._taste, self._late_raters, self._growing_history()
-        self.users_, moved, users = self.users_.grown([x.sources for x in tables], room, "users")
-        self.items_, met, items = self.items_.grown([x.targets for x in tables], room, "items")
+        self.users_, moved, users = self.users_.grown([x.sources for x in tables], edit)
+        self.items_, met, items = self.items_.grown([x.targets for x in tables], edit)
         feedback = Feedback.of(tables, users, items, (len(moved), len(met)), self.scale_)
         self.n_votes_ = self.n_votes_ + feedback.n_votes()
         batch = feedback.combined(self._vote_weights())
 
         rows = batch.with_columns(met[batch.columns], len(self.items_))
         by_user = Change.of(moved, history.take(moved), rows)
-        self.history_ = history.replaced(moved, by_user.rows, len(self.users_), room, "history")
+        self.history_ = history.replaced(moved, by_user.rows, len(self.users_), edit)
         self.n_merged_ += feedback.n_merged + int(np.count_nonzero(by_user.old_weights == 1))
 
         by_item = self._late_change(batch, moved, met, raters)
         if len(by_item.codes):
             n_items = len(self.items_)
-            self._late_raters = raters.replaced(
-                by_item.codes, by_item.rows, n_items, room, "raters"
-            )
+            self._late_raters = raters.replaced(by_item.codes, by_item.rows, n_items, edit)
             self._forget_catalogues()
-        self._fold_in(by_user, by_item, room)
-        self._taste = self.taste_ = taste.updated(by_user, by_item, self.history_.lengths, room)
+        self._fold_in(by_user, by_item, edit)
+        self._taste = self.taste_ = taste.updated(by_user, by_item, self.history_.lengths, edit)
 
     def _late_change(
         self, batch: SparseRows, users: Ids, items: Ids, raters: GrowingRows
@@ -82,15 +72,16 @@ class UpdatableModel(FactorModel):
         rows = rows.with_columns(users[rows.columns], len(self.users_))
         return Change.of(items[late], raters.take(items[late]), rows)
 
-    def _fold_in(self, by_user: Change, by_item: Change, room: Room) -> None:
+    def _fold_in(self, by_user: Change, by_item: Change, edit: Transaction) -> None:
         users, items = self.users_, self.items_
         if len(by_item.codes):
-            room.write(items.vectors, by_item.codes, items.folded(by_item, users, self._noise()))
-        room.write(users.vectors, by_user.codes, users.folded(by_user, items, self._noise()))
+            edit.write(items.vectors, by_item.codes, items.folded(by_item, users, self._noise()))
+        edit.write(users.vectors, by_user.codes, users.folded(by_user, items, self._noise()))
 
     def _widen_scale(self, ratings: Doubles) -> None:
         scale = self.scale_ = copy(self.scale_)
-        if (far := np.abs(ratings - scale.mean) > _FARTHEST * scale.spread).any():
+        reach = WILD_WIDTHS * (width(scale.lowest, scale.highest) or scale.spread)
+        if (far := (ratings < scale.lowest - reach) | (ratings > scale.highest + reach)).any():
             raise ValueError(
                 f"row {far.argmax()}: the rating {ratings[far.argmax()]:g} is far outside the "
                 f"fitted {scale.lowest:g} to {scale.highest:g}: fit again to change the scale"
@@ -110,14 +101,9 @@ class UpdatableModel(FactorModel):
 
     def _rows_of(self, users: Ids) -> tuple[SparseRows, np.ndarray]:
         """The history, in whichever form it is, and these users' rows in it."""
-        with self._room.lock:
-            if isinstance(self.history_, GrowingRows):
-                return self.history_.pool, self.history_.places[users]
-            return self._history, users
-
-    @cached_property
-    def _room(self) -> Room:
-        return Room()
+        if isinstance(history := self.history_, GrowingRows):
+            return history.pool, history.places[users]
+        return self._history, users
 
     @cached_property
     def _late_raters(self) -> GrowingRows:

@@ -13,6 +13,9 @@ from .._pairs.model import PairModel
 from ..graph import Graph
 from ..graph.graph import as_graph
 
+#: Among so many ratings of a real network, some would be of the other sign.
+_MANY_SIGNS = 100
+
 
 class TrustModel(PairModel):
     """Scores pairs of the fitted graph's ids. `pairs=None` means each of its edges."""
@@ -59,6 +62,25 @@ def require_both_signs(network: Any, what: str = "the graph", otherwise: str = "
     )
 
 
+def target_graph(edges: Any, sources: Any) -> Graph:
+    """The graph to learn. With sources it may have few signs or none, but not misread ones.
+
+    Many ratings of one sign mean that the threshold is wrong or, if all are equal, that they only
+    mark the edges.
+    """
+    graph = as_graph(edges)
+    if check_sources(sources):
+        n_signed = np.count_nonzero(graph.signs)
+        if has_both_signs(graph.signs) or n_signed < min(_MANY_SIGNS, max(graph.n_edges // 2, 1)):
+            return graph
+        assert graph.weights is not None
+        if np.nanmin(graph.weights) == np.nanmax(graph.weights):
+            return graph.without_signs()
+        require_both_signs(graph, otherwise=", or pass weight=False if they are no ratings")
+    require_both_signs(graph, otherwise=", or pass sources=[...]")
+    return graph
+
+
 def check_sources(sources: Any, needed_by: Model | None = None) -> Sequence[Any]:
     if not isinstance(sources, list | tuple):
         raise TypeError("sources must be a list of networks, even if there is only one")
@@ -72,7 +94,7 @@ def source_graph(source: Any) -> Graph:
     """The signed network that a source is, or that a fitted model holds."""
     what = "a source"
     if isinstance(source, Model):
-        source._require_fitted()
+        source = source._snapshot()
         what = f"the {type(source).__name__} given as a source"
         source = getattr(source, "graph_", None)
         if source is None or not source.signs.any():

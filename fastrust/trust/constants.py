@@ -17,9 +17,12 @@ class EvidenceConstants(Saved):
     reach: int = 256
     #: The share of trust that an account starts from.
     prior_trust: float = 0.8
+    #: So many times far beyond the others are taken for mistakes.
+    max_strays: int = 20
 
     def _check_state(self) -> None:
         check_count("reach", self.reach)
+        check_count("max_strays", self.max_strays, 0)
         if check_count("sweeps", self.sweeps) > 100:
             raise ValueError("the effects have too many sweeps")
 
@@ -30,7 +33,10 @@ class HistoryConstants(Saved):
     half_lives: list[float] = field(default_factory=lambda: [1 / 2048, 1 / 256, 1 / 16])
     #: The share of trust that an account starts from.
     prior_trust: float = 0.8
+    #: So many times far beyond the others are taken for mistakes.
+    max_strays: int = 20
 
     def _check_state(self) -> None:
+        check_count("max_strays", self.max_strays, 0)
         if [type(half_life) for half_life in self.half_lives] != [float] * 3:
             raise ValueError("there must be three half-lives")

@@ -14,6 +14,7 @@ from .._pairs.features import Describer, Description, FeatureGroup, Pairs
 from .._pairs.term_effects import TermEffects
 from .._trees.forest import Columns as Features
 from ..data.encoding import Encoded
+from ..data.times import usual_range
 from ..graph import Graph
 from ..graph.adjacency import ABSENT
 from ..graph.features import (
@@ -24,6 +25,7 @@ from ..graph.features import (
     degree_features,
     signed_degrees,
 )
+from ..graph.indices import kept
 from ..graph.motifs import SIGNED, SIGNED_TRIADS
 from ..graph.view import Columns, View
 from .constants import EvidenceConstants
@@ -101,7 +103,9 @@ class Evidence(Describer):
         (edges, raters, ratees), graph = self._ratings(), self.graph
         assert graph.times is not None
         trusts = graph.signs.take(edges) > 0
-        return Timing(raters, ratees, trusts, graph.times.take(edges), graph.n_nodes + 1)
+        times, most = graph.times.take(edges), self.constants.max_strays
+        times.clip(*kept(graph, ("times", most), lambda: _usual_times(graph, most)), out=times)
+        return Timing(raters, ratees, trusts, times, graph.n_nodes + 1)
 
     @cached_property
     def _mean_strengths(self) -> dict[str, Doubles]:
@@ -168,6 +172,12 @@ def has_grades(graph: Graph) -> bool:
         return False
     levels = (graph.weights[graph.signs == sign] for sign in (-1, 1))
     return any(len(weights) and weights.min() < weights.max() for weights in levels)
+
+
+def _usual_times(graph: Graph, most_strays: int) -> tuple[float, float]:
+    assert graph.times is not None
+    times = np.sort(graph.times)
+    return usual_range(times[: times.searchsorted(np.nan)], most_strays)
 
 
 def _scattered(edges: NDArray[np.intp]) -> NDArray[np.intp]:

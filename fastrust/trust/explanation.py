@@ -1,13 +1,13 @@
 """Why a pair got its score."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._compute.contract import Bytes, Doubles, Ids
+from .._compute.contract import Bytes, Counts, Doubles, Ids
 from .._core.checks import check_count
 from .._pairs.attributes import AttributeFeatures
 from ..data.ids import id_table
@@ -17,6 +17,7 @@ from .glossary import phrase
 
 BASELINE = "baseline"
 _STATE_NAMES = np.array(["", "trust", "distrust", "unsigned"], object)
+_ARCS = ("source_to_neighbor", "neighbor_to_source", "target_to_neighbor", "neighbor_to_target")
 #: The shared neighbours looked at for each one listed.
 _CANDIDATES = 10
 
@@ -57,18 +58,29 @@ def contribution_table(
     return table
 
 
-def neighbor_table(
-    rows: Rows,
-    arc_states: Callable[[Ids, Ids], tuple[Bytes, Bytes]],
-    ids: Callable[[NDArray[np.integer]], np.ndarray],
-    ends: tuple[Ids, Ids],
-    most: int,
-) -> pd.DataFrame:
-    check_count("max_neighbors", most, 0)
-    pairs, shared = list_shared(rows, *ends, int(most) * _CANDIDATES)
-    states = np.array([state for end in ends for state in arc_states(end[pairs], shared)])
-    order = np.lexsort((-(_STATE_NAMES == "distrust")[states].sum(axis=0), pairs))
-    order = order[np.arange(len(pairs)) - np.searchsorted(pairs, pairs) < most]
-    names = ("source_to_neighbor", "neighbor_to_source", "target_to_neighbor", "neighbor_to_target")
-    arcs = dict(zip(names, _STATE_NAMES[states[:, order]], strict=True))
-    return id_table(pair=pairs[order], neighbor=ids(shared[order])).assign(**arcs)
+class SharedNeighbors(NamedTuple):
+    """For each: its pair's row, its number, and the states of the four arcs."""
+
+    pairs: Counts
+    nodes: Ids
+    states: Bytes
+
+    @classmethod
+    def of(
+        cls,
+        rows: Rows,
+        arc_states: Callable[[Ids, Ids], tuple[Bytes, Bytes]],
+        ends: tuple[Ids, Ids],
+        most: int,
+    ) -> Self:
+        check_count("max_neighbors", most, 0)
+        pairs, shared = list_shared(rows, *ends, int(most) * _CANDIDATES)
+        states = np.array([state for end in ends for state in arc_states(end[pairs], shared)]).T
+        order = np.lexsort((-(_STATE_NAMES == "distrust")[states].sum(axis=1), pairs))
+        order = order[np.arange(len(pairs)) - np.searchsorted(pairs, pairs) < most]
+        return cls(pairs[order], shared[order], states[order])
+
+    def to_frame(self, ids: Callable[[NDArray[np.integer]], np.ndarray]) -> pd.DataFrame:
+        order = np.argsort(self.pairs, kind="stable")
+        arcs = dict(zip(_ARCS, _STATE_NAMES[self.states[order].T], strict=True))
+        return id_table(pair=self.pairs[order], neighbor=ids(self.nodes[order])).assign(**arcs)

@@ -1,7 +1,8 @@
 """Tomorrow's ratings, from strictly earlier history."""
 
-import threading
-from typing import Any, NamedTuple, Self
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,53 +11,46 @@ from numpy.typing import NDArray
 from .._compute import stage
 from .._compute.contract import Counts, Doubles, Ids
 from .._core.caching import cached_property
-from .._core.model import Seed, all_or_nothing, make_rng
+from .._core.checks import check_between, check_count
+from .._core.locking import lock_of
+from .._core.model import Seed, all_or_nothing, incremental, make_rng
 from .._dask import by_partition
-from .._pairs.attributes import AttributeFeatures, boost_with_attributes
-from .._pairs.features import Description, FeatureGroup, Pairs
+from .._pairs.features import Description
 from .._pairs.model import PairModel, chances_from, oriented
-from .._pairs.term_effects import TermEffects
-from .._trees.boosting import BoostingParameters, Examples, as_matrix
-from .._trees.forest import Forest
+from .._pairs.schedule import refit_points
+from .._pairs.times import times_asked
 from ..data.attributes import Attributes, all_gaps, take_rows
-from ..data.columns import Column
+from ..data.interactions import as_timed_pairs
 from ..data.node_tables import NodeAttributes
-from ..data.times import as_times, check_same_clock
+from ..data.times import count_strays
 from ..graph.events import Events
-from .base import has_both_signs, require_both_signs, signs_from
-from .constants import HistoryConstants
-from .explanation import Explanation, contribution_table, neighbor_table
-from .history import HISTORY_FEATURES, History, time_span
-from .portable import sample_edges
+from ..graph.graph import check_settings
+from .base import require_both_signs, signs_from
+from .explanation import Explanation, SharedNeighbors, contribution_table
+from .forecast_trees import CHUNK_PAIRS, ForecastTrees, learn
+from .history import History, IdleHistories
 from .ranking import rank_accounts
 
-_BOOSTING = BoostingParameters(n_trees=200, rate=0.05, n_leaves=16, feature_share=0.25)
-_MAX_ROWS = 150_000
-_CHUNK_PAIRS = 2**15
-#: The effects of levels, tags and words are brought up to date this often while learning.
-_TALLY_STEPS = 32
-#: Trees need this many signed events; before that, a forecast is the two accounts' standing.
-_FEWEST_ROWS = 100
-#: How stale a training row's history may be, in spans: about a day of a few years.
-_LAG = 1 / 1500
-#: The log-odds from which the kernel measures standing.
-_BASE = 2.0
+Result = TypeVar("Result")
 
 
-class _Trees(NamedTuple):
-    """What was learnt from the events before some time."""
+class _Questions(NamedTuple):
+    sources: Ids
+    targets: Ids
+    attributes: Attributes
+    #: None is the present.
+    times: Doubles | None
 
-    forest: Forest | None
-    attributes: AttributeFeatures | None = None
-    term_effects: TermEffects = TermEffects()
 
+class _Chunk(NamedTuple):
+    """Rows of some questions, in order of time, that the same trees answer."""
 
-class _Moment(NamedTuple):
-    """What is known at some time."""
-
+    rows: Counts
+    #: How many events each may see.
+    visible: Counts
+    trees: ForecastTrees
     history: History
-    trees: _Trees
-    n_events: int
+    known: Description
 
 
 class TrustForecaster(PairModel):
@@ -97,43 +91,51 @@ class TrustForecaster(PairModel):
         Pass `Events` for the attributes of nodes or of edges.
         """
         if isinstance(events, Events):
-            self.events_ = events.head()
+            check_settings(
+                events, directed=self.directed, bipartite=self.bipartite, threshold=self.threshold
+            )
+            self.events_ = log = events.head()
         else:
-            self.events_ = Events(events, self.directed, self.bipartite, self.threshold)
-        require_both_signs(self.events_, "the history")
+            self.events_ = log = Events(events, self.directed, self.bipartite, self.threshold)
+        require_both_signs(log, "the history")
         self.seed_ = int(make_rng(self.random_state).integers(2**31))
-        self.constants_ = HistoryConstants()
-        history, trees, _ = self._learn(self.events_.n_edges)
-        self.forest_, self.attributes_, self.term_effects_ = trees
-        self.span_, self.learnt_until_ = history.span, float(self.events_.times[-1])
-        self._moments["now"] = _Moment(history, trees, 0)
+        self.n_fitted_ = log.n_edges - count_strays(log.times)
+        self._grow_trees(self.n_fitted_)
         return self
 
-    def update(self, events: Any, node_attributes: NodeAttributes = None) -> Self:
-        """Add events, all or none. The trees stay as they are; the history that they read grows.
+    @incremental
+    def update(
+        self, events: Any, node_attributes: NodeAttributes = None, *, refit: bool = True
+    ) -> Self:
+        """Add events, all or none. They bring any edge attributes.
 
-        Events older than the latest are put in their place, at the cost of one pass over it all.
-        They bring any edge attributes, and `node_attributes` adds or replaces those of nodes.
+        The trees are grown again each time that the history has grown by a tenth, unless `refit`
+        is False. Events older than the latest are put in their place, at the cost of one pass
+        over it all. `node_attributes` adds or replaces the attributes of nodes.
         """
         self._require_fitted()
-        with self._lock:
-            now = self._moments.get("now")
-            self._moments.clear()  # first, so that an interruption leaves nothing stale
-            if self.events_.append(events, node_attributes) and now and now.history.has_room():
-                self._moments["now"] = now
+        log, n_kept = self.events_._with(events, node_attributes)
+        has_new_nodes = log.node_attributes is not self.events_.node_attributes
+        self.events_, self._idle = log, self._idle.within(n_kept)
+        self._earlier_trees = {
+            n: x for n, x in self._earlier_trees.items() if n <= n_kept and not has_new_nodes
+        }
+        self.__dict__.pop("_first_events", None)
+        if refit and 10 * log.n_edges >= 11 * self.n_learnt_:
+            point = int(refit_points(self.n_fitted_, log.n_edges - count_strays(log.times))[-1])
+            if point > self.n_learnt_:
+                self._grow_trees(point)
         return self
 
     @by_partition("score")
     def decision_function(self, pairs: Any, time: Any = None) -> Doubles:
-        """The log-odds of trust at `time`, by default just after the latest event.
+        """The log-odds of trust, as of `time` or else of the pairs' own column of times.
 
-        Nothing at or after `time` is used: for a time within the fitted history, trees are grown
-        afresh from what came before it.
+        `time` is one for all the pairs, or one for each. A pair sees only strictly earlier events,
+        and trees that learnt only from such events; earlier trees are grown on demand. The default
+        is just after the latest event.
         """
-        located = self._locate_with_attributes(pairs)
-        with self._lock:
-            moment, at = self._moment(time)
-            return self._score(moment, at, *located)
+        return self._score(self._questions(pairs, time))
 
     @by_partition("sign")
     def predict(self, pairs: Any, time: Any = None) -> NDArray[np.int64]:
@@ -145,20 +147,40 @@ class TrustForecaster(PairModel):
         """The probabilities of distrust and of trust, a column each."""
         return chances_from(self.decision_function(pairs, time))
 
+    @by_partition("known")
+    def is_known(self, pairs: Any, time: Any = None) -> NDArray[np.bool_]:
+        """False where an end had not been seen by then, so that the other end alone counts."""
+        sources, targets, _, times = self._questions(pairs, time)
+        log = self.events_
+        is_known = np.maximum(sources, targets) < log.n_nodes
+        if times is not None and (times <= log.times[-1]).any():
+            first = np.maximum(self._first_events[sources], self._first_events[targets])
+            is_known &= first < log.times.searchsorted(times)
+        return is_known
+
     def explain(self, pairs: Any, time: Any = None, max_neighbors: int = 10) -> Explanation:
         """What each feature adds to each pair's score, and the neighbours that the pair shares."""
-        sources, targets, attributes = self._locate_with_attributes(pairs)
-        ends = sources, targets
-        with self._lock:
-            (history, trees, _), at = self._moment(time)
-            forest, located = trees.forest, _pairs(trees, *ends, attributes)
-            columns = self._describe(history, trees, located, np.full(len(sources), at))
-            ids = self.events_.ids
-            neighbors = neighbor_table(history.rows, history.arc_states, ids, ends, max_neighbors)
-        if forest is None:
-            return Explanation(contribution_table(_BASE, _standing(columns), None), neighbors)
-        parts = dict(zip(forest.names, forest.contributions(columns).T, strict=True))
-        return Explanation(contribution_table(forest.base, parts, trees.attributes), neighbors)
+        asked = self._questions(pairs, time)
+
+        def reasons(chunk: _Chunk) -> pd.DataFrame:
+            table = contribution_table(
+                *chunk.trees.contributions(chunk.known), chunk.trees.attributes
+            )
+            return table.set_axis(chunk.rows)
+
+        def neighbors(chunk: _Chunk) -> list[SharedNeighbors]:
+            history, found = chunk.history, []
+            for part in _runs(chunk.visible):
+                history.advance(chunk.visible[part].max(initial=0))
+                ends = chunk.known.ends[0][part], chunk.known.ends[1][part]
+                shared = SharedNeighbors.of(history.rows, history.arc_states, ends, max_neighbors)
+                found.append(shared._replace(pairs=chunk.rows[part][shared.pairs]))
+            return found
+
+        table = pd.concat(self._in_chunks(asked, reasons)).fillna(0.0).sort_index()
+        parts = [part for found in self._in_chunks(asked, neighbors) for part in found]
+        shared = SharedNeighbors(*map(np.concatenate, zip(*parts, strict=True)))
+        return Explanation(table.reset_index(drop=True), shared.to_frame(self.events_.ids))
 
     def rank_nodes(self, time: Any = None) -> pd.DataFrame:
         """Accounts, most distrusted first: node, risk, and the ratings that each has received.
@@ -167,138 +189,127 @@ class TrustForecaster(PairModel):
         bipartite history, only the rated side is listed.
         """
         self._require_fitted()
-        with self._lock:
-            moment, at = self._moment(time)
-            log, past = self.events_, slice(moment.n_events)
-            raters, ratees, signs = log.sources[past], log.targets[past], log.signs[past]
-            if not len(raters):
-                raise ValueError("nothing had happened by that time")
-            recent = raters[-len(raters) // 10 :]
-            accounts = np.unique(ratees if log.bipartite else np.r_[raters, ratees])
-            if not log.directed and not log.bipartite:
-                ratees, signs = np.r_[ratees, raters], np.tile(signs, 2)
-            return rank_accounts(
-                lambda u, v: self._score(moment, at, u, v, all_gaps(log.edge_attributes, len(u))),
-                accounts,
-                log.ids(accounts),
-                recent,
-                ratees,
-                signs,
-            )
+        log = self.events_
+        at = times_asked(log, None, time)
+        past = slice(None if at is None else log.times.searchsorted(at[0]))
+        raters, ratees, signs = log.sources[past], log.targets[past], log.signs[past]
+        if not len(raters):
+            raise ValueError("nothing had happened by that time")
+        recent = raters[-len(raters) // 10 :]
+        accounts = np.unique(ratees if log.bipartite else np.r_[raters, ratees])
+        if not log.directed and not log.bipartite:
+            ratees, signs = np.r_[ratees, raters], np.tile(signs, 2)
 
-    def __copy__(self) -> Self:
-        """`update` grows the log in place, and tallies are sized for it, so a copy gets its own."""
-        twin = object.__new__(type(self))
-        twin.__dict__ = self.__getstate__()
-        if self.__sklearn_is_fitted__():
-            twin.events_ = self.events_.head()
-        return twin
+        def score(sources: Ids, targets: Ids) -> Doubles:
+            times = None if at is None else np.broadcast_to(at, len(sources))
+            gaps = all_gaps(log.edge_attributes, len(sources))
+            return self._score(_Questions(*oriented(log, sources, targets), gaps, times))
+
+        return rank_accounts(score, accounts, log.ids(accounts), recent, ratees, signs)
 
     @property
     def _network(self) -> Events:
         return self.events_
 
-    def _learn(self, n_events: int) -> _Moment:
-        """Trees on the first `n_events`. They depend on nothing else but the seed."""
-        log, rng = self.events_, np.random.default_rng(self.seed_)
-        times, signs = log.times[:n_events], log.signs[:n_events]
-        history = History(log, time_span(times), self.constants_)
-        rows = sample_edges(np.flatnonzero(signs), _MAX_ROWS, rng)
-        if len(rows) < _FEWEST_ROWS or not has_both_signs(signs[rows]):
-            return _Moment(history, _Trees(None), n_events)
-        at = _training_times(times[rows], _LAG * history.span)
-        visible = np.maximum.accumulate(np.searchsorted(times, at))
-        trees = _Trees(None, AttributeFeatures.of(log, n_events))
-        n_chunks = max(len(rows) // _CHUNK_PAIRS + 1, _TALLY_STEPS if trees.attributes else 1)
-        ends = oriented(log, log.sources[rows], log.targets[rows])
-        pairs, trusts = _pairs(trees, *ends, take_rows(log.edge_attributes, rows)), signs[rows] > 0
-        parts = []
-        with stage("replaying history", n_chunks) as advance:
-            for chunk in np.array_split(np.arange(len(rows)), n_chunks):
-                known = self._describe(history, trees, pairs.take(chunk), at[chunk], visible[chunk])
-                parts.append(as_matrix(known, names := list(known.groups)))
-                if features := trees.attributes:
-                    seen = log.node_attributes, known.pairs, trusts[chunk]
-                    trees = trees._replace(term_effects=features.tallied(trees.term_effects, *seen))
-                advance()
-        examples = Examples(names, np.concatenate(parts), trusts, np.ones(len(rows)))
-        forest = boost_with_attributes(examples, ends, _BOOSTING, rng, in_time_order=True)
-        return _Moment(history, trees._replace(forest=forest), n_events)
+    @property
+    def _trees(self) -> ForecastTrees:
+        parts = self.forest_, self.attributes_, self.term_effects_
+        return ForecastTrees(self.span_, self.constants_, *parts)
 
-    def _describe(
-        self,
-        history: History,
-        trees: _Trees,
-        pairs: Pairs,
-        at: Doubles,
-        visible: Counts | None = None,
-    ) -> Description:
-        groups = [FeatureGroup(HISTORY_FEATURES, lambda x: history.describe(*x.ends, at, visible))]
-        if features := trees.attributes:
-            groups += features.feature_groups(self.events_.node_attributes, trees.term_effects)
-        return Description(groups, pairs)
+    def _grow_trees(self, n_events: int) -> None:
+        trees, history = learn(self.events_, n_events, self.seed_)
+        self.span_, self.constants_, self.forest_, self.attributes_, self.term_effects_ = trees
+        self.n_learnt_, self.learnt_until_ = n_events, float(self.events_.times[n_events - 1])
+        self._idle = IdleHistories([history])
 
-    def _moment(self, time: Any) -> tuple[_Moment, float]:
-        """What is known just before `time`, and that time as a number."""
+    def _questions(self, pairs: Any, time: Any) -> _Questions:
+        self._require_fitted()
         log = self.events_
-        if np.ndim(time):
-            raise TypeError("time must be one number or date, for all the pairs")
-        at = np.nextafter(log.times[-1], np.inf)
-        if time is not None:
-            [at] = times = as_times(asked := Column.of([time]))
-            check_same_clock(asked, times, log.times[[0, -1]])
-        n_events = int(np.searchsorted(log.times, at))
-        if at <= self.learnt_until_:
-            if "past" not in self._moments or self._moments["past"].n_events != n_events:
-                self._moments["past"] = self._learn(n_events)
-            moment = self._moments["past"]
-        else:
-            kept = self._moments.get("now")
-            is_usable = kept is not None and kept.n_events <= n_events
-            history = (
-                kept.history if kept and is_usable else History(log, self.span_, self.constants_)
-            )
-            trees = _Trees(self.forest_, self.attributes_, self.term_effects_)
-            moment = self._moments["now"] = _Moment(history, trees, n_events)
-        moment.history.advance(n_events)
-        return moment, float(at)
+        rows = as_timed_pairs(pairs, log.columns, log.edge_attributes)
+        return _Questions(
+            *self._locate_oriented(rows), rows.attributes, times_asked(log, rows, time)
+        )
 
-    def _score(
-        self, moment: _Moment, at: float, sources: Ids, targets: Ids, attributes: Attributes
-    ) -> Doubles:
-        history, trees, _ = moment
-        pairs = _pairs(trees, *oriented(self.events_, sources, targets), attributes)
-        scores = np.empty(len(sources))
-        for first in range(0, len(sources), _CHUNK_PAIRS):
-            chunk = slice(first, first + _CHUNK_PAIRS)
-            known = self._describe(
-                history, trees, pairs.take(chunk), np.full(len(scores[chunk]), at)
-            )
-            if trees.forest is None:
-                scores[chunk] = _BASE + sum(_standing(known).values())
-            else:
-                scores[chunk] = trees.forest.score(known)
+    def _score(self, asked: _Questions) -> Doubles:
+        scores = np.empty(len(asked.sources))
+
+        def fill(chunk: _Chunk) -> None:
+            scores[chunk.rows] = chunk.trees.score(chunk.known)
+
+        self._in_chunks(asked, fill)
         return scores
 
+    def _in_chunks(self, asked: _Questions, answer: Callable[[_Chunk], Result]) -> list[Result]:
+        """`answer` of each chunk, in one walk forward through the history for each set of trees."""
+        log, n_pairs, present = self.events_, len(asked.sources), math.inf
+        points, order = np.full(n_pairs, -1), np.arange(n_pairs)
+        if asked.times is None or not n_pairs:
+            present = log.times[-1 - count_strays(log.times, self.constants_.max_strays)]
+            at, visible = (
+                np.full(n_pairs, np.nextafter(present, np.inf)),
+                np.full(n_pairs, log.n_edges),
+            )
+        else:
+            at = asked.times[order := np.argsort(asked.times, kind="stable")]
+            visible = log.times.searchsorted(at)
+            if n_past := at.searchsorted(self.learnt_until_, "right"):
+                grid = refit_points(self.n_fitted_, log.n_edges)
+                points[:n_past] = grid[grid.searchsorted(visible[:n_past], "right") - 1]
+        results, runs = [], _runs(points)
+        with lock_of(self).filling, stage("forecasting", len(runs)) as advance:
+            for run in runs:
+                trees = self._trees_at(points[run].max(initial=-1))
+                first = visible[run.start] if n_pairs else log.n_edges
+                history = self._idle.take(log, trees.span, trees.constants, present, first)
+                history.advance(first)
+                for start in range(run.start, max(run.stop, 1), CHUNK_PAIRS):
+                    part = slice(start, min(start + CHUNK_PAIRS, run.stop))
+                    rows = order[part]
+                    ends = asked.sources[rows], asked.targets[rows]
+                    pairs = trees.pairs(*ends, take_rows(asked.attributes, rows))
+                    known = trees.describe(history, pairs, at[part], visible[part])
+                    results.append(answer(_Chunk(rows, visible[part], trees, history, known)))
+                self._idle.put_back(history)
+                advance()
+        return results
+
+    def _trees_at(self, point: int) -> ForecastTrees:
+        """Those of the first so many events; the latest for -1."""
+        if point < 0:
+            return self._trees
+        if point not in self._earlier_trees:
+            trees, history = learn(self.events_, point, self.seed_)
+            self._earlier_trees[point] = trees
+            self._idle.put_back(history)
+        return self._earlier_trees[point]
+
     @cached_property
-    def _moments(self) -> dict[str, _Moment]:
+    def _idle(self) -> IdleHistories:
+        return IdleHistories()
+
+    @cached_property
+    def _earlier_trees(self) -> dict[int, ForecastTrees]:
         return {}
 
     @cached_property
-    def _lock(self) -> threading.Lock:
-        return threading.Lock()
+    def _first_events(self) -> Counts:
+        """By node, the place of its first event; -1 if only its attributes are known."""
+        log = self.events_
+        first = np.full(log.n_nodes + 1, log.n_edges)
+        for ends in (log.sources, log.targets):
+            np.minimum.at(first, ends, np.arange(log.n_edges))
+        return np.where(first < log.n_edges, first, -1)
+
+    def _check_state(self) -> None:
+        check_between("the span", self.span_, 0)
+        for n_events in (self.n_fitted_, self.n_learnt_):
+            if check_count("a count of events", n_events, 0) > self.events_.n_edges:
+                raise ValueError("the trees learnt from more events than there are")
+        if not self.events_.n_edges:
+            raise ValueError("the history is empty")
 
 
-def _pairs(trees: _Trees, sources: Ids, targets: Ids, attributes: Attributes) -> Pairs:
-    encoded = trees.attributes.encode_edges(attributes) if trees.attributes else {}
-    return Pairs(sources, targets, encoded)
-
-
-def _training_times(times: Doubles, step: float) -> Doubles:
-    """Forecasts are often made in batches, so every other step is described from its start."""
-    steps = (times - times[0]) // step
-    return np.minimum(times, np.where(steps % 2, times[0] + steps * step, times))
-
-
-def _standing(columns: Description) -> dict[str, Doubles]:
-    return {name: columns[name] for name in ("source_standing_given", "target_standing_received")}
+def _runs(values: Counts) -> list[slice]:
+    """The runs of equal values; one empty run if there are none."""
+    starts = (np.flatnonzero(values[1:] != values[:-1]) + 1).tolist()
+    return list(map(slice, [0, *starts], [*starts, len(values)]))

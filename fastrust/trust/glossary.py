@@ -26,6 +26,7 @@ _PHRASES = {
     "balance": "shared contacts treat both alike",
     "trusted_peers_verdict": "verdict on target of those whom source trusts",
     "shared_targets_agreement": "the two agree about others",
+    "unseen_account": "an account has not been seen before",
     "has_reverse": "target has rated source",
     "reverse_sign": "whether target trusts source",
     "reverse_rating": "target's rating of source",

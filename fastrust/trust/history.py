@@ -1,5 +1,8 @@
 """Running tallies of a history, and the features that they give a pair."""
 
+import math
+from collections.abc import Iterable
+
 import numpy as np
 
 from .._compute import even_blocks, kernels
@@ -48,10 +51,15 @@ def time_span(times: Doubles) -> float:
 
 
 class History:
-    """The tallies after the first so many events of a log. It only moves forward."""
+    """The tallies after the first so many events of a log. It only moves forward.
 
-    def __init__(self, events: Events, span: float, constants: HistoryConstants) -> None:
-        self.events, self.span, self.constants = events, span, constants
+    An event that is dated after `present` counts as having happened then.
+    """
+
+    def __init__(
+        self, events: Events, span: float, constants: HistoryConstants, present: float = math.inf
+    ) -> None:
+        self.events, self.span, self.constants, self.present = events, span, constants, present
         # Twice what is needed, so that starting afresh is rare. Untouched zeros cost no memory.
         self.max_events, n_rows = 2 * events.n_edges + 1024, 2 * events.n_nodes + 1024
         self.strengths = np.zeros(self.max_events)
@@ -64,10 +72,28 @@ class History:
         self.used = np.zeros(3, np.int64)
         self.fading = np.log(2) / (span * np.array(constants.half_lives))
 
-    def has_room(self) -> bool:
-        return self.events.n_edges <= self.max_events and self.events.n_nodes < len(
-            self.rows.starts
-        )
+    @property
+    def n_events(self) -> int:
+        return int(self.used[0])
+
+    def can_become(
+        self,
+        events: Events,
+        span: float,
+        constants: HistoryConstants,
+        present: float,
+        n_events: int,
+    ) -> bool:
+        """Whether moving forward can give that history. `events` begins as our own do."""
+        has_room = events.n_edges <= self.max_events and events.n_nodes < len(self.rows.starts)
+        if (
+            not has_room
+            or (span, constants) != (self.span, self.constants)
+            or n_events < self.n_events
+        ):
+            return False
+        latest = events.times[self.n_events - 1] if self.n_events else -math.inf
+        return present == self.present or bool(latest <= min(present, self.present))
 
     def advance(self, n_events: int) -> None:
         """Take in the events up to `n_events`, in steps that let Ctrl-C through."""
@@ -76,10 +102,8 @@ class History:
             if stop > self.used[0]:
                 self._replay(nobody, nobody, np.zeros(1), np.array([stop]))
 
-    def describe(
-        self, sources: Ids, targets: Ids, times: Doubles, visible: Counts | None = None
-    ) -> Columns:
-        """Features at `times`, each after its number of `visible` events, or as things stand."""
+    def describe(self, sources: Ids, targets: Ids, times: Doubles, visible: Counts) -> Columns:
+        """Features at `times`, each after its number of `visible` events."""
         raw = self._replay(sources, targets, times, visible)
         columns = dict(zip(_NAMES, np.ascontiguousarray(raw.T), strict=True))
         for name, values in columns.items():
@@ -113,12 +137,54 @@ class History:
             visible = np.zeros(len(sources), np.int64)
         fresh = slice(self.used[0], visible.max(initial=0))
         self.strengths[fresh] = np.nan_to_num(events.weights[fresh] - events.threshold)
+        dates = events.times
+        if fresh.stop > fresh.start and dates[fresh.stop - 1] > self.present:
+            dates = np.minimum(dates, self.present)
         features = np.zeros((len(sources), len(_NAMES)))
         for start in range(0, len(sources), 4096):
             kernels.replay(
-                events.sources, events.targets, self.strengths, events.times, not events.directed,
+                events.sources, events.targets, self.strengths, dates, not events.directed,
                 self.tallies, self.arcs, starts, ends, neighbors, self.slot_arcs, self.table,
                 self.used, self.fading, SIGNED_TRIADS.table, sources, targets, times, visible,
                 features, start, min(start + 4096, len(sources)),
             )  # fmt: skip
         return features
+
+
+class IdleHistories:
+    """The histories that calls have left behind, so that the next need not start from nothing.
+
+    One that is in use is not here, so neither an interrupt nor a fork finds it half advanced.
+    """
+
+    #: One for the present, and one for a walk through the past.
+    _MOST = 2
+
+    def __init__(self, histories: Iterable[History] = ()) -> None:
+        self.histories = list(histories)
+
+    def within(self, n_events: int) -> "IdleHistories":
+        """Those that a change after the first `n_events` leaves valid."""
+        return IdleHistories(x for x in self.histories if x.n_events <= n_events)
+
+    def take(
+        self,
+        events: Events,
+        span: float,
+        constants: HistoryConstants,
+        present: float,
+        n_events: int,
+    ) -> History:
+        """One that has seen at most `n_events`."""
+        usable = [
+            x for x in self.histories if x.can_become(events, span, constants, present, n_events)
+        ]
+        if not usable:
+            del self.histories[: 1 - self._MOST]
+            return History(events, span, constants, present)
+        self.histories.remove(history := max(usable, key=lambda x: x.n_events))
+        history.events, history.present = events, present
+        return history
+
+    def put_back(self, history: History) -> None:
+        self.histories = [*self.histories, history][-self._MOST :]

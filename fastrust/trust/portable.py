@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._compute.contract import Doubles, Ids
 from .._core.caching import cached_property
-from .._core.checks import check_choice
+from .._core.checks import check_array, check_choice
 from .._core.saved import Saved
 from .._pairs.features import Description, FeatureGroup, Pairs
 from ..graph import Graph
@@ -89,6 +89,10 @@ class Standardised(Saved):
     @cached_property
     def _features(self) -> GraphFeatures:
         return GraphFeatures(self.graph)
+
+    def _check_state(self) -> None:
+        for part in (self.mean, self.spread):
+            check_array("the scale", part, np.float64, (len(self.names),))
 
 
 def signed_sample(

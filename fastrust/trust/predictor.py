@@ -17,16 +17,14 @@ from .._pairs.folds import deal_folds
 from .._pairs.model import chances_from, oriented
 from ..data.attributes import Attributes, all_gaps
 from ..graph import Graph
-from ..graph.graph import as_graph
 from ..graph.view import View
 from .base import (
     TrustModel,
-    check_sources,
     has_both_signs,
-    require_both_signs,
     source_graph,
+    target_graph,
 )
-from .explanation import Explanation, contribution_table, neighbor_table
+from .explanation import Explanation, SharedNeighbors, contribution_table
 from .ranking import rank_accounts
 from .signed_trees import SignedTrees
 from .transfer import SourceSample, Transfer
@@ -68,11 +66,9 @@ class TrustPredictor(TrustModel):
         `sources` lists other signed graphs, or fitted `TrustPredictor`s, which stand in for their
         network and its sources.
         """
-        graph = as_graph(graph)
+        graph = target_graph(graph, sources)
         if self.prior is not None:
             check_between("prior", self.prior, 0, 1)
-        if not check_sources(sources):
-            require_both_signs(graph, otherwise=", or pass sources=[...]")
         source_rng, rng = make_rng(self.random_state).spawn(2)
         with stage("describing the sources"):
             samples = [one for source in sources for one in _samples_of(source, source_rng)]
@@ -103,7 +99,9 @@ class TrustPredictor(TrustModel):
             for name, values in by_name.items():
                 parts[name] = parts.get(name, 0) + weight * values
         rows, ids = self.graph_.adjacency.rows, self.graph_.index.ids
-        neighbors = neighbor_table(rows, self._view.arc_states, ids, ends, max_neighbors)
+        neighbors = SharedNeighbors.of(rows, self._view.arc_states, ends, max_neighbors).to_frame(
+            ids
+        )
         own = (part.attributes for _, part in self.parts_ if isinstance(part, SignedTrees))
         return Explanation(contribution_table(baseline, parts, next(own, None)), neighbors)
 
@@ -188,6 +186,6 @@ class TrustPredictor(TrustModel):
 def _samples_of(source: Any, rng: np.random.Generator) -> list[SourceSample]:
     if not isinstance(source, TrustPredictor):
         return [SourceSample.of(source_graph(source), rng)]
-    source._require_fitted()
+    source = source._snapshot()
     own = [SourceSample.of(source.graph_, rng)] if has_both_signs(source.graph_.signs) else []
     return own + source._source_samples()

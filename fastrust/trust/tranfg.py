@@ -12,8 +12,7 @@ from .._compute.contract import Doubles, Ids
 from .._core.checks import check_array, check_count
 from .._core.model import Seed, all_or_nothing, make_rng
 from ..graph import Graph
-from ..graph.graph import as_graph
-from .base import TrustModel, check_sources, require_both_signs, source_graph
+from .base import TrustModel, source_graph, target_graph
 from .belief import Beliefs, clamped, message
 from .portable import Standardised, sample_edges
 from .triads import THEORIES, Triads, find_triads
@@ -100,9 +99,7 @@ class TranFG(TrustModel):
         """Learn from the sources' signs, and from any that the graph has."""
         for name in ("n_iter", "n_samples", "n_triads"):
             check_count(name, getattr(self, name))
-        self.graph_ = graph = as_graph(graph)
-        if not check_sources(sources):
-            require_both_signs(graph, otherwise=", or pass sources=[...]")
+        self.graph_ = graph = target_graph(graph, sources)
         rng = make_rng(self.random_state)
         self.features_ = Standardised(graph)
         self.features_.fit_sample(self.n_samples, rng)
@@ -156,4 +153,8 @@ class TranFG(TrustModel):
         return np.where(is_variable, self.marginals_[edges], self._fields(sources, targets) + heard)
 
     def _check_state(self) -> None:
+        check_count("n_triads", self.n_triads)
+        check_array("the triads' weights", self.triad_weights_, np.float64, THEORIES.shape[-1:])
+        n_terms = len(self.features_.names) + 1
+        check_array("the attributes' weights", self.attribute_weights_, np.float64, (n_terms,))
         check_array("the marginals", self.marginals_, np.float64, (self.graph_.n_edges,))

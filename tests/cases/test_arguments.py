@@ -1,5 +1,7 @@
 """No call alters its arguments, and no model changes when the caller later does."""
 
+import copy
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -56,7 +58,7 @@ def test_an_array_of_pairs_is_neither_altered_nor_kept(name):
     expected = outputs(model, pairs)
     rows.flags.writeable = True
     rows[:] = 0
-    model._drop_caches()
+    model = copy.copy(model)  # without its caches
     assert_array_equal(outputs(model, pairs), expected)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import fastrust as fr
+from fastrust._core import cgroups
 from tests.cases.capped import ANSWERED, REFUSED
 
 ROOT = Path(__file__).parents[2]
@@ -40,11 +41,33 @@ def test_a_huge_ceiling_costs_only_what_the_data_needs(endings, name):
     assert endings[1][name][0] == ""
 
 
-def test_a_containers_limit_counts(tmp_path, monkeypatch):
-    (tmp_path / "none").write_text("max\n")
-    (tmp_path / "some").write_text(f"{2**29}\n")
-    files = [tmp_path / name for name in ("none", "some", "absent")]
-    monkeypatch.setattr("fastrust._core.checks._CONTAINER_LIMITS", files)
+@pytest.mark.parametrize(
+    ("membership", "files"),
+    [
+        (
+            "0::/pod/job",
+            {"memory.max": 2**31, "pod/memory.max": 2**29, "pod/job/memory.max": "max"}
+            | {"pod/cpu.max": "150000 100000", "pod/job/cpu.max": "max 100000"},
+        ),
+        (
+            "4:memory:/pod/job\n1:cpu,cpuacct:/pod",
+            {"memory/pod/job/memory.limit_in_bytes": 2**29, "cpu/cpu.cfs_quota_us": -1}
+            | {"cpu/cpu.cfs_period_us": 100, "cpu/pod/cpu.cfs_quota_us": 150}
+            | {"cpu/pod/cpu.cfs_period_us": 100},
+        ),
+    ],
+)
+def test_the_limits_of_nested_containers_count(tmp_path, monkeypatch, membership, files):
+    for name, content in (files | {"own": membership}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{content}\n")
+    monkeypatch.setattr(cgroups, "MEMBERSHIP", tmp_path / "own")
+    monkeypatch.setattr(cgroups, "MOUNT", tmp_path)
+    monkeypatch.setattr("fastrust._compute.backend._cpu_quota", cgroups.cpu_limit)
+    monkeypatch.setattr("os.sched_getaffinity", lambda process: range(64), raising=False)
+    for name in ("OMP_NUM_THREADS", "FASTRUST_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
+    assert fr.backend_info()["n_threads"] == 2
     with pytest.raises(MemoryError, match=r"needs 0\.7 GiB and this process can have 0\.5 GiB"):
         fr.kernel_space.gram(np.zeros((10_000, 1)))
 

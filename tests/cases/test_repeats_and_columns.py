@@ -55,7 +55,8 @@ def test_reversed_and_nullable_columns_of_pairs(name):
     if hasattr(model, "update"):
         plain.update(table[90:])
         model.update(turned[90:])
-    assert_array_equal(outputs(model, turned), outputs(plain, table.to_numpy()[:, :2]))
+    rows = table.to_numpy() if name == "TrustForecaster" else table.to_numpy()[:, :2]
+    assert_array_equal(outputs(model, turned), outputs(plain, rows))
 
 
 @pytest.mark.parametrize("name", LEARNERS)

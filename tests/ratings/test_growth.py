@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import fastrust as fr
-from fastrust.ratings.growth import Room
+from fastrust._core.locking import Transaction
 
 pytestmark = pytest.mark.one_backend
 
@@ -78,7 +78,7 @@ def test_a_copy_and_its_original_go_their_own_ways(clone):
 def test_an_update_cut_short_leaves_no_trace(n_writes, monkeypatch):
     first = [(400, 200, 5), (1, 200, 1)]
     model, untroubled = fitted().update(first), fitted().update(first)
-    write, allowed = Room.write, iter(range(n_writes))
+    write, allowed = Transaction.write, iter(range(n_writes))
 
     def write_a_few(*arguments):
         write(*arguments)
@@ -86,7 +86,7 @@ def test_an_update_cut_short_leaves_no_trace(n_writes, monkeypatch):
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Room, "write", write_a_few)
+        patch.setattr(Transaction, "write", write_a_few)
         model.update([(400, 201, 1), (401, 200, 2), (402, 5, 2)])
     np.testing.assert_array_equal(answers(model), answers(untroubled))
     later = [(402, 202, 4), (401, 201, 4)]

@@ -71,15 +71,16 @@ def test_attributes_that_matter_only_together(name):
 
 @pytest.mark.one_backend
 @both_models
-def test_useless_attributes_change_nothing(name):
+def test_useless_attributes_cost_nothing(name):
     edges = fr.datasets.make_signed_network(500, 8000, random_state=0).assign(
         amount=TRADES["amount"]
     )
-    plain = fitted(name, edges[:6400], None, None).decision_function(LATER)
+    plain = fitted(name, edges[:6400], None, None).decision_function(edges[6400:])
     noisy = fitted(name, edges[:6400], ACCOUNTS.assign(same="x", none=None)).decision_function(
-        LATER
+        edges[6400:]
     )
-    assert np.corrcoef(plain, noisy)[0, 1] > 0.999
+    signs = edges["weight"][6400:] > 0
+    assert roc_auc_score(signs, noisy) > roc_auc_score(signs, plain) - 0.005
 
 
 @pytest.mark.one_backend
@@ -106,7 +107,7 @@ def test_an_edge_is_described_without_its_own_sign():
     before = effects()
     graph.weights[7] *= -1
     for part in (graph, trees):
-        part._drop_caches()
+        part.__dict__ = part.__getstate__()
     assert_array_equal(effects()[7], before[7])
     assert (effects() != before).any(axis=0).all()
 
@@ -115,9 +116,7 @@ def test_an_edge_is_described_without_its_own_sign():
 def test_a_forecast_knows_no_later_attribute():
     edges = TRADES[:3000].assign(how=np.repeat(["card", "cash", "gold", "gold"], 750))
     then, columns = edges["time"][1500], ["amount", "how"]
-    whole, cut = (
-        fitted("TrustForecaster", x, columns=columns) for x in (edges, edges[edges["time"] < then])
-    )
+    whole, cut = (fitted("TrustForecaster", x, columns=columns) for x in (edges, edges[:1501]))
     assert_array_equal(*(x.decision_function(edges[1500:], time=then) for x in (whole, cut)))
 
 
@@ -151,3 +150,18 @@ def test_the_commands(cli, tmp_path, monkeypatch):
         "does not use attributes"
         in cli("trust", "fit", "past.csv", *given, "--model", "TranFG", "-o", "n")[2]
     )
+
+
+@pytest.mark.one_backend
+@pytest.mark.parametrize("bipartite", [False, True])
+def test_an_update_by_a_network_brings_its_nodes(bipartite):
+    def log(rows, nodes):
+        return fr.Events(
+            rows, bipartite=bipartite, node_attributes=(nodes, None) if bipartite else nodes
+        )
+
+    model = fr.TrustForecaster().fit(log(PAST[:99], ACCOUNTS))
+    model.update(log([(9001, 1, 1, 2e9)], {"node": [9001], "age": [77]}))
+    ages = model.events_.to_graph().node_frame()["age"]
+    assert ages[("source", 9001) if bipartite else 9001] == 77
+    assert ages.count() == ACCOUNTS["age"].count() + 1

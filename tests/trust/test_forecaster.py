@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import fastrust as fr
 from fastrust.datasets import make_signed_network
@@ -71,7 +72,7 @@ def test_nothing_at_or_after_a_time_changes_its_forecast(n_fitted):
     )
     first, *others = (
         forecaster(x[:n_fitted]).update(x[n_fitted:]).decision_function(PAIRS, time=now)
-        for x in (EVENTS, changed, EVENTS[~later])
+        for x in (EVENTS, changed, EVENTS[:1801])
     )
     for other in others:
         np.testing.assert_array_equal(other, first)
@@ -114,9 +115,9 @@ def test_updates_in_any_batches_or_order_agree(tmp_path):
 def test_an_update_and_a_forecast_do_not_replay_the_history():
     model = forecaster(EVENTS[:2000]).update(EVENTS[2000:2001])
     model.predict(PAIRS)
-    history, times = model._moments["now"].history, model.events_.times.base
-    model.update([(1, 9999, -1, 2e9)]).predict(PAIRS)
-    assert model._moments["now"].history is history and history.used[0] == 2002
+    history, times = model._idle.histories[-1], model.events_.times.base
+    model.update([(1, 9999, -1, EVENTS.time[2001])]).predict(PAIRS)
+    assert model._idle.histories == [history] and history.n_events == 2002
     assert model.events_.times.base is times
 
 
@@ -175,3 +176,87 @@ def test_beats_the_running_baseline():
     events = make_signed_network(500, 8000, random_state=0)
     auc = fr.evaluation.compare(fr.TrustForecaster(), events, [0], split="time").auc
     assert auc["TrustForecaster"] > auc["ratee's share of trust"] + 0.05
+
+
+def test_each_row_is_scored_as_of_its_own_time():
+    model = forecaster(EVENTS[:1500]).update(EVENTS[1500:])
+    rows = EVENTS[::97].sample(frac=1, random_state=0)
+    alone = [model.explain([(x.source, x.target)], time=x.time) for x in rows.itertuples()]
+    scores = [x.contributions.sum(axis=1)[0] for x in alone]
+    ends = rows[["source", "target"]]
+    for asked in (rows, rows.to_numpy(), rows.drop(columns="weight").to_numpy()):
+        np.testing.assert_allclose(model.decision_function(asked), scores)
+    np.testing.assert_allclose(model.decision_function(ends, time=rows.time), scores)
+    together = model.explain(rows)
+    np.testing.assert_allclose(together.contributions.sum(axis=1), scores)
+    expected = pd.concat([x.neighbors.assign(pair=at) for at, x in enumerate(alone)])
+    assert together.neighbors.to_numpy().tolist() == expected.to_numpy().tolist()
+    seen = [
+        {x.source, x.target} <= {*EVENTS[EVENTS.time < x.time].to_numpy()[:, :2].ravel()}
+        for x in rows.itertuples()
+    ]
+    assert model.is_known(rows).tolist() == seen and not all(seen)
+
+
+@pytest.mark.one_backend
+def test_a_backtest_cannot_foresee_coin_flips():
+    noise = EVENTS.assign(weight=np.random.default_rng(0).choice([-1, 1], len(EVENTS)))
+    assert roc_auc_score(noise.weight, forecaster(noise).decision_function(noise)) < 0.54
+
+
+@pytest.mark.one_backend
+def test_a_backtest_repeats_what_the_live_model_said():
+    model, live = forecaster(EVENTS[:1000]), []
+    for start in range(1000, 2400, 100):
+        live.append(model.decision_function(EVENTS[start : start + 1]))
+        model.update(EVENTS[start : start + 100])
+    np.testing.assert_array_equal(model.decision_function(EVENTS[1000::100]), np.ravel(live))
+
+
+@pytest.mark.one_backend
+def test_a_third_column_is_the_time_only_if_it_is_no_weight():
+    model = forecaster(EVENTS)
+    assert model.decision_function([(1, 2, -1)]) == model.decision_function([(1, 2)])
+    with pytest.raises(ValueError, match="row 1: the time is missing"):
+        model.predict(EVENTS[:2].assign(time=[EVENTS.time[0], None]))
+    with pytest.raises(ValueError, match="the weight or the time"):
+        forecaster(EVENTS[:99].assign(time=range(99))).predict([(1, 2, 1)])
+
+
+@pytest.mark.one_backend
+def test_trees_grow_again_with_each_tenth():
+    model = forecaster(EVENTS[:1000])
+    first = model.forest_
+    assert model.update(EVENTS[1000:1099]).forest_ is first
+    assert model.update(EVENTS[1099:1250], refit=False).forest_ is first
+    assert model.update(EVENTS[1250:1251]).n_learnt_ == 1210
+    assert forecaster(EVENTS[2000:]).update(EVENTS[:2000]).n_learnt_ > 2400 / 1.1
+
+
+@pytest.mark.parametrize("years", [1, 100])
+@pytest.mark.parametrize("n_fitted", [2300, 2400])
+def test_a_mistyped_year_counts_as_the_present(years, n_fitted):
+    def forecasts(time):
+        rows = EVENTS.copy()
+        rows.loc[2399] = 1, 2, -1, time
+        model = forecaster(rows[:n_fitted]).update(rows[n_fitted:])
+        return model.predict_proba([(1, 2), *PAIRS.to_numpy()])
+
+    expected = forecasts(EVENTS.time[2398])
+    gap = np.abs(forecasts(EVENTS.time[2398] + years * 365 * 86400) - expected)
+    assert gap.mean() < (1e-12 if n_fitted == 2300 else 0.03)
+
+
+@pytest.mark.one_backend
+def test_after_a_long_pause_the_present_catches_up():
+    later = EVENTS[:30].assign(time=np.arange(30) + 2e9)
+    model = forecaster(EVENTS).update(later)
+    np.testing.assert_allclose(
+        model.decision_function(PAIRS), model.decision_function(PAIRS, 2e9 + 29.001), atol=1e-6
+    )
+
+
+@pytest.mark.one_backend
+def test_settings_are_not_overruled_in_silence():
+    with pytest.raises(ValueError, match="threshold=3 cannot apply"):
+        fr.TrustForecaster(threshold=3).fit(fr.Events(EVENTS))
