@@ -67,6 +67,7 @@ def _without_buffers(state: State) -> State:
     return kept | dict(state["buffers"]["dict"]) | {"newcomers": {"objects": newcomers}}
 
 
+_RATING_MODELS = ("RatingPredictor", "ALS", "TLNNLF", "MLF", "CMF", "NLF")
 _PLAIN_NETWORK = {
     "node_attributes": _dict(),
     "edge_attributes": _dict(),
@@ -79,6 +80,7 @@ _FROM_1 = Upgrade(
         "Events": _PLAIN_NETWORK,
         **{name: {"adapts_gamma_": False} for name in ("KernelPA", "HomOTLMS", "OTLMS")},
         **{name: {"sample_": None} for name in ("ELMClassifier", "ELMRegressor")},
+        **{name: {"latest_times_": None} for name in _RATING_MODELS},
         "HiddenLayer": {"spread": None},
         "Forest": {"gap_splits": [], "category_splits": _dict()},
         "SignedTrees": {

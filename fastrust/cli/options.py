@@ -14,7 +14,9 @@ from typer import Option
 
 import fastrust
 
-ModelFile = Annotated[Path, Option("-o", "--output", help="Where to write the model.")]
+ModelFile = Annotated[
+    Path, Option("-o", "--output", help="Where to write the model. It holds your data.")
+]
 TableFile = Annotated[
     Path | None,
     Option("-o", "--output", help="A .csv, .tsv, .jsonl or .parquet file; else standard output."),

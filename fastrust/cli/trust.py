@@ -42,7 +42,10 @@ Edges = Annotated[Path, Argument(help="A list of who rated whom: source, target,
 EdgesOrModel = Annotated[Path, Argument(help="A list of who rated whom, or a saved model.")]
 Sources = Annotated[
     list[Path] | None,
-    Option("--source", help="Another signed network, or a saved model of one. May be repeated."),
+    Option(
+        "--source",
+        help="Another signed network, or a saved model, which holds one. May be repeated.",
+    ),
 ]
 
 

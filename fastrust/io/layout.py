@@ -7,6 +7,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from ..data.dates import DATE
+from ..data.names import opposite_ends
 from ..data.numbers import EMPTY
 from .options import WHITESPACE
 from .records import COMMENT, NUMBER, Record, split_line
@@ -142,7 +143,15 @@ def _find_header(head: Sequence[Record], expected: Expected, required: bool) -> 
         is_word = not re.fullmatch(EMPTY, cells[column].lower())
         return is_word and bool(below) and all(map(_VALUE.fullmatch, below))
 
-    return at if expected.has_header or any(map(heads_values, range(len(cells)))) else None
+    is_header = expected.has_header or any(map(heads_values, range(len(cells))))
+    return at if is_header or _names_two_ends(cells, rows[at + 1 :]) else None
+
+
+def _names_two_ends(cells: list[str], below: list[list[str]]) -> bool:
+    """As from_address and to_address do, or gene1 and gene2 if no id below is of that form."""
+    twins = re.fullmatch(r"(\w{3,}?)[ _]?[1aA]\n\1[ _]?[2bB]", "\n".join(cells[:2]))
+    is_unlike = twins and below and not any(x.startswith(twins[1]) for row in below for x in row)
+    return bool(is_unlike or opposite_ends(cells[:_MAX_TITLE_LINES]))
 
 
 def _follows_title(head: Sequence[Record], at: int) -> bool:

@@ -101,6 +101,10 @@ class TriTrainingClassifier(ClassifierMixin, Model):
                 return
             self.n_rounds_ += 1
 
+    def _check_state(self) -> None:
+        if self.__sklearn_is_fitted__():
+            check_same_features(self.n_features_in_, self.estimators_)
+
 
 def _safe_size(offered: int, error: float, last_size: int, last_error: float) -> int:
     """The most rows that outnumber last round's yet should hold fewer wrong labels; else 0."""
@@ -109,7 +113,3 @@ def _safe_size(offered: int, error: float, last_size: int, last_error: float) ->
     last_size = last_size or math.floor(error / (last_error - error) + 1)
     size = min(offered, math.ceil(last_error * last_size / error - 1)) if error else offered
     return size if size > last_size else 0
-
-    def _check_state(self) -> None:
-        if self.__sklearn_is_fitted__():
-            check_same_features(self.n_features_in_, self.estimators_)

@@ -66,7 +66,7 @@ class ALS(RatingModel):
         )
         self.columns_, self.scale_, self.history_ = ratings.columns, ratings.scale, ratings
         self.n_merged_ = n_rows - int(ratings.counts.sum())
-        self.n_votes_, self.taste_ = np.zeros(2, np.int64), None
+        self.n_votes_, self.taste_, self.latest_times_ = np.zeros(2, np.int64), None, None
         return self
 
     def _check_settings(self) -> None:

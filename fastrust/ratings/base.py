@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._compute import serial_blas
 from .._compute.contract import Doubles, Ids, Singles
 from .._core.caching import cached_property
-from .._core.checks import check_count, check_memory
+from .._core.checks import check_array, check_count, check_memory
 from .._core.locking import lock_of
 from .._core.model import Model, Seed, all_or_nothing, make_rng
 from .._dask import by_partition
@@ -47,7 +47,7 @@ class FactorModel(Model):
         users, items, feedback, self.columns_ = read_feedback(ratings, likes, clicks)
         self._check_size(len(users) + len(items))
         self.scale_, self.n_votes_ = feedback.scale, feedback.n_votes()
-        self.n_merged_ = feedback.n_merged
+        self.n_merged_, self.latest_times_ = feedback.n_merged, feedback.latest_times
         self.history_: SparseRows | GrowingRows | RemoteRatings = feedback.combined(
             self._vote_weights()
         )
@@ -135,6 +135,8 @@ class FactorModel(Model):
         kinds = (users, Side), (items, Side), (history, SparseRows), (self.scale_, RatingScale)
         if not all(isinstance(*kind) for kind in (*kinds, (taste, Taste | None))):
             raise ValueError("a part of the model has the wrong type")
+        if self.latest_times_ is not None:
+            check_array("the times", self.latest_times_, np.float64, (len(users) + 1,))
         shapes = {(len(users), len(items)), (len(history), history.n_columns)}
         if taste:
             shapes.add((len(taste.users) - 1, len(taste.items) - 1))

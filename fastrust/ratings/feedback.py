@@ -1,5 +1,6 @@
 """Ratings, likes and clicks on one scale and one numbering."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +12,7 @@ from ..data.id_index import IdIndex
 from ..data.ids import IdColumn
 from ..data.interactions import Interactions
 from ..data.roles import CLICKS, LIKES, RATINGS
+from ..data.times import as_times
 from .inputs import NO_IDS, as_feedback, distinct_pairs
 from .rows import NO_VALUES, SparseRows
 from .wild import usual_ratings
@@ -101,6 +103,8 @@ class Feedback(NamedTuple):
     clicks: SparseRows
     #: Rows of ratings that gave way to a later one of their pair.
     n_merged: int
+    #: By user, the time of the latest rating, and NaN for one more; None without times.
+    latest_times: Doubles | None = None
 
     @classmethod
     def of(
@@ -113,7 +117,7 @@ class Feedback(NamedTuple):
     ) -> Self:
         """From ratings, likes and clicks with their codes. The lists are emptied to free memory."""
         parts: list[SparseRows] = []
-        n_ratings = len(users[0])
+        n_ratings, latest = len(users[0]), _latest_times(tables[0], users[0], shape[0])
         while tables:
             table = tables.pop(0)
             offsets, columns, at = distinct_pairs(
@@ -126,7 +130,7 @@ class Feedback(NamedTuple):
             parts.append(SparseRows(offsets, columns, coded, shape[1]))
         assert scale is not None
         stars, likes, clicks = parts
-        return cls(scale, stars, likes, clicks, n_ratings - len(stars.values))
+        return cls(scale, stars, likes, clicks, n_ratings - len(stars.values), latest)
 
     def n_votes(self) -> np.ndarray:
         n_likes = np.count_nonzero(self.likes.values)
@@ -147,6 +151,15 @@ class Feedback(NamedTuple):
         likes = self.likes.with_values(2 * self.likes.values - 1)
         both = overlay(self.stars.with_values(signs), likes)
         return both.with_values(both.values - both.values.mean())
+
+
+def _latest_times(ratings: Interactions, users: Ids, n_users: int) -> Doubles | None:
+    if ratings.time_column is None:
+        return None
+    latest = np.full(n_users + 1, np.nan)
+    with suppress(ValueError):  # a fit needs no times, so it may have some that cannot be read
+        np.fmax.at(latest, users, as_times(ratings.time_column, allow_empty=True))
+    return latest
 
 
 def overlay(*layers: SparseRows) -> SparseRows:

@@ -4,6 +4,7 @@ from copy import copy
 from typing import Any, Self
 
 import numpy as np
+import scipy.sparse as sp
 
 from .._compute import serial_blas
 from .._compute.contract import Doubles, Ids
@@ -31,7 +32,8 @@ class UpdatableModel(FactorModel):
         """Fold in new users, items and feedback, without a refit.
 
         The batch's users move, and those of its items that arrived after `fit`. Earlier feedback
-        still counts, except that a new rating of a pair replaces the old one.
+        still counts, except that a new rating of a pair replaces the old one. If its time shows
+        that it may be the older of the two, it is refused.
         """
         self._require_fitted()
         tables = [as_feedback(ratings, RATINGS, self.columns_)]
@@ -44,7 +46,9 @@ class UpdatableModel(FactorModel):
         taste, raters, history = self._taste, self._late_raters, self._growing_history()
         self.users_, moved, users = self.users_.grown([x.sources for x in tables], edit)
         self.items_, met, items = self.items_.grown([x.targets for x in tables], edit)
+        self._check_order(tables[0], moved[users[0]], met[items[0]], history)
         feedback = Feedback.of(tables, users, items, (len(moved), len(met)), self.scale_)
+        self._note_times(moved, feedback.latest_times, edit)
         self.n_votes_ = self.n_votes_ + feedback.n_votes()
         batch = feedback.combined(self._vote_weights())
 
@@ -60,6 +64,38 @@ class UpdatableModel(FactorModel):
             self._forget_catalogues()
         self._fold_in(by_user, by_item, edit)
         self._taste = self.taste_ = taste.updated(by_user, by_item, self.history_.lengths, edit)
+
+    def _check_order(
+        self, ratings: Interactions, users: Ids, items: Ids, history: GrowingRows
+    ) -> None:
+        """Only each user's latest time is kept, so a rating from before it may replace no other."""
+        if self.latest_times_ is None or ratings.time_column is None or ratings.times is None:
+            return
+        rows = np.flatnonzero(ratings.times < self.latest_times_.take(users, mode="clip"))
+        if not len(rows):
+            return
+        owners, places = np.unique(users[rows], return_inverse=True)
+        old = history.take(owners)
+        held = sp.csr_array(
+            (np.arange(1, len(old.columns) + 1), old.columns, old.offsets),
+            (len(old), len(self.items_)),
+        )
+        at = held[places, items[rows]] - 1
+        rows, at = rows[at >= 0], at[at >= 0]
+        differs = old.values[at] != self.scale_.encode(values_of(ratings)[rows])
+        if len(rows := rows[differs & (old.all_weights()[at] == 1)]):
+            raise ValueError(
+                f"{ratings.time_column.origin.name_row(rows[0])}: this rating is older than its user's latest, "
+                "so it may be older than the one that it would replace: drop it, or drop the times"
+            )
+
+    def _note_times(self, users: Ids, latest: Doubles | None, edit: Transaction) -> None:
+        if self.latest_times_ is None and latest is None:
+            return
+        known = np.array([np.nan]) if self.latest_times_ is None else self.latest_times_
+        self.latest_times_ = known = edit.grown(known, len(self.users_) + 1)
+        if latest is not None:
+            edit.write(known, users, np.fmax(known[users], latest[:-1]))
 
     def _late_change(
         self, batch: SparseRows, users: Ids, items: Ids, raters: GrowingRows

@@ -213,3 +213,12 @@ def test_an_elm_outlives_a_long_first_batch_of_another_scale():
         model.partial_fit(X[rows], y[rows])
     assert model.score(X[10_000:], y[10_000:]) > 0.9
     assert model.grams_[:, -1, -1] == pytest.approx(np.bincount(y[:10_000]))
+
+
+def test_an_older_rating_does_not_replace_a_newer_one():
+    model = fr.ALS(n_factors=2).fit([(1, 1, 5, 50), (1, 2, 3, 60), (2, 1, 1, 10)])
+    model.update([(1, 3, 2, 5), (1, 1, 5, 50), (2, 1, 4, 20), (3, 1, 2, 70)])
+    for stale in ((1, 1, 1, 40), (2, 1, 1, 15), (3, 1, 5, 0)):
+        with pytest.raises(ValueError, match="row 1: this rating is older"):
+            model.update([(9, 9, 3, 0), stale])
+    assert model.update([(1, 1, 1)]).n_merged_ == 3

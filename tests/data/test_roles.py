@@ -166,3 +166,11 @@ def test_a_folder_of_any_name_is_parquet(tmp_path):
     table = pd.DataFrame({"source": [1, 2], "target": [2, 3], "part": [0, 1]})
     table.to_parquet(tmp_path / "edges", partition_cols=["part"])
     assert fr.read_graph(tmp_path / "edges").n_edges == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "n_edges"), [("from_address,to_address", 2), ("Gene A,Gene B", 2), ("acct1,acct2", 3)]
+)
+def test_a_header_of_unusual_names_above_text_is_no_edge(tmp_path, first, n_edges):
+    (tmp_path / "e.csv").write_text(f"{first}\nacct2,bo\nbo,cy\n")
+    assert fr.read_graph(tmp_path / "e.csv").n_edges == n_edges
