@@ -84,9 +84,10 @@ class UpdatableModel(FactorModel):
         rows, at = rows[at >= 0], at[at >= 0]
         differs = old.values[at] != self.scale_.encode(values_of(ratings)[rows])
         if len(rows := rows[differs & (old.all_weights()[at] == 1)]):
+            where = ratings.time_column.origin.name_row(rows[0])
             raise ValueError(
-                f"{ratings.time_column.origin.name_row(rows[0])}: this rating is older than its user's latest, "
-                "so it may be older than the one that it would replace: drop it, or drop the times"
+                f"{where}: this rating is older than its user's latest, so it may be older than "
+                "the one that it would replace: drop it, or drop the times"
             )
 
     def _note_times(self, users: Ids, latest: Doubles | None, edit: Transaction) -> None:
