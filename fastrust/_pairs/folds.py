@@ -28,14 +28,14 @@ def deal_folds(
     eligible: NDArray[np.bool_],
     n_folds: int,
     rng: np.random.Generator,
-    by_weight: bool = True,
+    by_sign: bool = True,
 ) -> NDArray[np.int8]:
     """A random fold for each eligible edge, the folds being of even size.
 
     In a list that is stored both ways, an arc and its mirror share a fold: see `Graph.mirrors`.
     """
     dealt_as = np.arange(graph.n_edges)
-    if (mirrors := graph.mirrors(by_weight)) is not None:
+    if (mirrors := graph.mirrors(by_sign)) is not None:
         follows = (mirrors >= 0) & (mirrors < dealt_as) & eligible & eligible[mirrors]
         dealt_as, eligible = np.where(follows, mirrors, dealt_as), eligible & ~follows
     folds = np.full(graph.n_edges, NO_FOLD, np.int8)

@@ -7,7 +7,7 @@ import numpy as np
 from .._compute.contract import Doubles
 from ..data.columns import Column
 from ..data.interactions import Interactions
-from ..data.times import as_times, check_same_clock
+from ..data.times import as_times, check_same_clock, usual_range
 from ..graph.events import Events
 
 _SHOWN_WEIGHTS = 10_000
@@ -19,11 +19,16 @@ def times_asked(log: Events, pairs: Interactions | None, time: Any) -> Doubles |
         times = as_times(column := Column.of(time if np.ndim(time) else [time]))
         if np.ndim(time) and (pairs is None or len(times) != len(pairs)):
             raise ValueError("time= must be one number or date, or one for each pair")
+    elif pairs is not None and pairs.unclaimed_times is not None:
+        raise ValueError(
+            f"the column {pairs.unclaimed_times!r} may say when each pair is asked about: call it "
+            "time or, to ask about the present, drop it"
+        )
     elif pairs is None or pairs.time_column is None or not _holds_times(pairs, log):
         return None
     else:
         column, times = pairs.time_column, pairs.require_times()
-    check_same_clock(column, times, log.times[[0, -1]])
+    check_same_clock(column, times, usual_range(log.times))
     return np.broadcast_to(times, 1 if pairs is None else len(pairs))
 
 

@@ -49,7 +49,7 @@ class StreamOptions(RowOptions):
         if first.times is not None:
             order = np.argsort(first.times, kind="stable")
             X, y = X.take(order, axis=0), y.take(order)
-            about["sorted"] = "by time"
+            about["order"] = "by time"
         return (X, y), [other[:2] for other in others], about
 
 

@@ -25,12 +25,12 @@ from .attributes import (
 )
 from .columns import Column, Origin, matching
 from .ids import IdColumn, id_table
-from .names import ColumnChoice, Role, choose_column, is_record_key, named, plain_name
+from .names import ColumnChoice, Role, choose_column, is_id, is_record_key, named, plain_name
 from .networks import Network, from_matrix, from_networkx
 from .numbers import as_numbers
 from .roles import EDGES, Found, Schema, are_two_sides, find_columns
 from .tables import FIXED_ENDS, Table, TableLike, as_table, is_frame, listed
-from .times import as_times
+from .times import as_times, holds_dates, holds_unix_times
 from .written_ids import read_ids
 
 #: The names or positions of the columns to take as attributes, or True for all that are left.
@@ -62,6 +62,8 @@ class Interactions:
     #: The label of each role's column, and the labels of the columns that were not used.
     columns: Found = field(default_factory=dict)
     ignored: Sequence[Hashable] = ()
+    #: Of pairs that could have times and have none: an unused column that holds some.
+    unclaimed_times: Hashable | None = None
     #: A column of 0 and 1, which may mean that some rows are no links at all.
     link_label: Column | None = None
 
@@ -141,6 +143,9 @@ def as_interactions(
         nodes,
         {role: label for role, label in columns.items() if label not in FIXED_ENDS.values()},
         ignored,
+        next((x for x in ignored if _is_dated(table[x])), None)
+        if schema == EDGES.timed_pairs and time_column is None
+        else None,
         _link_label(table, columns, ignored)
         if schema == EDGES and (chosen or {}).get("weight") is None
         else None,
@@ -267,6 +272,14 @@ def _time_column(table: Table, columns: Found) -> Column | None:
     if column is None or not table.origin.is_file:
         return column
     return Column(as_times(column, allow_empty=True), origin=Origin(name_row=table.origin.name_row))
+
+
+def _is_dated(column: Column) -> bool:
+    return (
+        len(column) > 0
+        and not is_id(column.label)
+        and (holds_dates(column) or holds_unix_times(column))
+    )
 
 
 def _checked_values(column: Column, what: str) -> Doubles:

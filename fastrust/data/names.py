@@ -88,7 +88,14 @@ ITEM = Role(
 WEIGHT = Role("weight", ("weight sign rating stars trust", "score vote polarity"))
 RATING = Role("rating", _STARS)
 LIKE = Role("like", ("like likes liked thumb thumbs", "vote label", *_STARS))
-TIME = Role("time", ("time timestamp date datetime unixtime", "ts createdat created when day year"))
+TIME = Role(
+    "time",
+    (
+        "time timestamp date datetime unixtime",
+        "ts createdat created when day year",
+        "asof eventtime eventdate txntime txndate transactiontime transactiondate ratedat timeutc",
+    ),
+)
 
 
 @lru_cache(4096, typed=True)

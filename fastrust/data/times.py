@@ -1,5 +1,6 @@
 """Columns of times: numbers in any unit, dates, and numbers that stand for dates."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -127,7 +128,7 @@ def _are_day_numbers(column: Column, numbers: Doubles, what: str) -> bool:
     return False
 
 
-def check_same_clock(column: Column, times: Doubles, ends: Doubles) -> None:
+def check_same_clock(column: Column, times: Doubles, ends: Iterable[float]) -> None:
     """Refuse `times` that cannot be counted as a history is, whose first and last are `ends`.
 
     Day numbers, 20240102, and seconds or milliseconds since 1970 lie over 20 times apart.

@@ -23,13 +23,20 @@ def graph_facts(graph: Graph | Events) -> dict[str, Any]:
         "nodes": graph.n_nodes,
         "edges": graph.n_edges,
         "directed": graph.directed,
-        "may_be_undirected": "no arc has a mirror: if the edges have no direction, say --undirected"
-        if graph.may_be_undirected
-        else None,
+        **_doubts_about_direction(graph),
         "bipartite": graph.bipartite,
         "repeats_merged": graph.n_merged if isinstance(graph, Graph) else None,
         "loops_dropped": graph.n_loops,
     }
+
+
+def _doubts_about_direction(graph: Graph | Events) -> dict[str, str]:
+    if graph.may_be_undirected:
+        return {"may_be_undirected": "hardly any arc has a mirror: say --directed or --undirected"}
+    if isinstance(graph, Graph) and graph.is_direction_assumed and graph.mirrored_share > 0.5:
+        advice = "if edges are only listed both ways, say --undirected"
+        return {"mirrored_arcs": f"{graph.mirrored_share:.0%}: {advice}"}
+    return {}
 
 
 def sign_facts(graph: Graph | Events) -> dict[str, Any]:

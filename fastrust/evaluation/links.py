@@ -92,7 +92,7 @@ def _as_network(edges: Any, split: str) -> Graph:
     ends = graph.locate(log.to_frame()[["source", "target"]])
     graph.times = first = np.full(graph.n_edges, np.inf)
     np.minimum.at(first, graph.adjacency.find_edges(*ends), log.times)
-    if (mirrors := graph.mirrors(by_weight=False)) is not None:
+    if (mirrors := graph.mirrors(by_sign=False)) is not None:
         graph.times = np.where(mirrors < 0, first, np.minimum(first, first[mirrors]))
     return graph
 

@@ -43,8 +43,8 @@ def split_edges(
     """The graph without a random share of its edges, and those edges with a column `sign`.
 
     Repeats are merged first, so no pair is on both sides. Where 90% of the arcs have a mirror,
-    the two go together. With `signed_only`, a mirror counts towards that share only if it has the
-    same weight, and edges without a sign stay in the graph.
+    the two go together. With `signed_only`, a mirror counts towards that share unless it has the
+    other sign, and edges without a sign stay in the graph.
 
     >>> train, hidden = split_edges([(n, n + 1, 1) for n in range(10)], test_share=0.3)
     >>> train.n_edges, len(hidden)
@@ -52,7 +52,7 @@ def split_edges(
     """
     graph = as_graph(graph)
     is_eligible = graph.signs != 0 if signed_only else np.ones(graph.n_edges, bool)
-    edges, mirrors = np.flatnonzero(is_eligible), graph.mirrors(by_weight=signed_only)
+    edges, mirrors = np.flatnonzero(is_eligible), graph.mirrors(by_sign=signed_only)
     if mirrors is not None:
         others = mirrors[edges]
         edges = edges[

@@ -101,7 +101,7 @@ class StreamExperiment(Experiment):
         self.bounds = even_blocks(len(self.y), max(-(-len(self.y) // _CHECKPOINTS), _FEWEST_ROWS))
 
     def facts(self) -> dict[str, Any]:
-        order = "shuffled" if self.shuffle else "as given"
+        order = "shuffled" if self.shuffle else self.about.get("order", "as given")
         protocol = f"{order}; each row is predicted before it is learnt"
         return self.about | stream_facts(self.X, self.y, self.sources) | {"order": protocol}
 

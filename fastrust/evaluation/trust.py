@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from .._compute.contract import Doubles
@@ -49,10 +50,15 @@ class TrustExperiment(Experiment):
         self.test_share, self.signs_kept = test_share, signs_kept
         self.fit_options = {"sources": sources} if len(sources) else {}
         require_both_signs(self.network)
+        self._is_answer = (
+            _mirrors_of_earlier(self.network) if isinstance(self.network, Events) else None
+        )
 
     def facts(self) -> dict[str, Any]:
         if isinstance(self.network, Events):
             hidden = f"the latest {self.test_share:.0%} of the ratings"
+            if self._is_answer is not None:
+                hidden += "; nearly all have a mirror, so only the first of the two is scored"
         else:
             hidden = f"a random {self.test_share:.0%} of the signed edges, removed from the graph"
         if self.signs_kept < 1:
@@ -67,6 +73,8 @@ class TrustExperiment(Experiment):
         else:
             train, hidden = split_edges(self.network, self.test_share, seed, signed_only=True)
         is_signed = hidden["sign"].to_numpy() != 0
+        if self._is_answer is not None:
+            is_signed &= ~self._is_answer[-len(hidden) :]
         signs = hidden["sign"].to_numpy()[is_signed]
         if not has_both_signs(signs) or not has_both_signs(train.signs):
             rarer = min((self.network.signs == sign).sum() for sign in (-1, 1))
@@ -98,6 +106,17 @@ class TrustExperiment(Experiment):
 
     def draw(self, figure: Any, outcomes: Mapping[str, Outcome]) -> None:
         draw_curves(figure, {name: x.detail for name, x in outcomes.items()}, "distrust")
+
+
+def _mirrors_of_earlier(log: Events) -> NDArray[np.bool_] | None:
+    """In a log that is stored both ways, the events whose reverse came first; else None."""
+    graph = log.to_graph()
+    if (mirrors := graph.mirrors()) is None:
+        return None
+    edges = graph.adjacency.find_edges(*graph.locate(log.to_frame()[["source", "target"]]))
+    first = np.full(graph.n_edges + 1, np.inf)
+    np.minimum.at(first, edges, log.times)
+    return first[mirrors[edges]] < log.times
 
 
 def _forecast(model: TrustForecaster, days: list[pd.DataFrame]) -> Doubles:

@@ -23,8 +23,16 @@ from ..data.node_tables import NodeAttributes, read_node_table, tables_by_side
 from ..data.nodes import Numbered, number_nodes
 from ..data.roles import EDGES
 from ..data.tables import Table, TableLike
-from ..data.times import check_same_clock
-from .graph import Graph, as_graph, check_attributes, check_settings, settle_threshold, signs_of
+from ..data.times import check_same_clock, usual_range
+from .graph import (
+    FEW_MIRRORED,
+    Graph,
+    as_graph,
+    check_attributes,
+    check_settings,
+    settle_threshold,
+    signs_of,
+)
 
 MAX_EVENTS = 2**28
 _FIRST_LOOK = 50_000
@@ -108,16 +116,16 @@ class Events(Saved):
     @property
     def may_be_undirected(self) -> bool:
         """As of a `Graph`."""
-        if not self.directed or self.bipartite or not self.is_direction_assumed:
+        if not self.directed or self.bipartite or not self.is_direction_assumed or not self.n_edges:
             return False
-        for part in (slice(_FIRST_LOOK), slice(None)):  # nearly always, the first events show one
+        for part in (slice(_FIRST_LOOK), slice(None)):  # nearly always, the first events tell
             sources, targets = (
                 self.sources[part].astype(np.int64),
                 self.targets[part].astype(np.int64),
             )
-            if np.isin(sources << 32 | targets, targets << 32 | sources).any():
+            if np.isin(sources << 32 | targets, targets << 32 | sources).mean() > FEW_MIRRORED:
                 return False
-        return self.n_edges > 0
+        return True
 
     def to_frame(self, rows: slice = slice(None)) -> pd.DataFrame:
         """The events in order of time: source, target, weight and time; then any attributes."""
@@ -197,7 +205,9 @@ class Events(Saved):
             if listed.values is None and "weight" in self.columns:
                 raise ValueError("the new events have no column for the weight")
             if self.n_edges and listed.time_column is not None:
-                check_same_clock(listed.time_column, listed.require_times(), self.times[[0, -1]])
+                check_same_clock(
+                    listed.time_column, listed.require_times(), usual_range(self.times)
+                )
             ends = self._number(listed.sources, False, met), self._number(listed.targets, True, met)
             changes, n_kept = self._extended(*ends, listed)
             vars(longer).update(changes)

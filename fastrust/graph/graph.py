@@ -25,6 +25,9 @@ from .adjacency import Adjacency
 
 MAX_EDGES = 2**30 - 1
 _MIRRORED_SHARE = 0.9
+FEW_MIRRORED = 0.01
+#: So small a share of the weights may be slips.
+SLIPS = 0.001
 
 
 class Graph(Saved):
@@ -195,21 +198,26 @@ class Graph(Saved):
 
     @cached_property
     def may_be_undirected(self) -> bool:
-        """Whether it is directed only by default, and no arc has a mirror to show that it is."""
+        """Whether it is directed only by default, and hardly any arc has a mirror to show it."""
         if not self.directed or self.bipartite or not self.is_direction_assumed:
             return False
-        return len(self.adjacency.rows.neighbors) == 2 * self.n_edges > 0
+        return self.n_edges > 0 and self.mirrored_share <= FEW_MIRRORED
+
+    @property
+    def mirrored_share(self) -> float:
+        """The share of the arcs whose reverse is an arc too."""
+        return 2 - len(self.adjacency.rows.neighbors) / self.n_edges if self.n_edges else 0.0
 
     def _has_ties(self, sources: Ids, targets: Ids) -> NDArray[np.bool_]:
         """Whether each pair is an edge, or may be one that was listed the other way round."""
         find = self.adjacency.find if self.may_be_undirected else self.adjacency.find_edges
         return find(sources, targets) >= 0
 
-    def mirrors(self, by_weight: bool = True) -> Ids | None:
+    def mirrors(self, by_sign: bool = True) -> Ids | None:
         """Each arc's reverse arc, or -1; but None unless nearly all arcs are mirrored.
 
         The list is then stored both ways, and either arc of a pair would give the other away.
-        With `by_weight`, a mirror counts towards that share only if it has the same weight.
+        With `by_sign`, a mirror of the other sign does not count towards that share.
         """
         if not self.directed or not self.n_edges:
             return None
@@ -218,8 +226,8 @@ class Graph(Saved):
         for arcs, least in stages:
             reverse = self.adjacency.find_edges(self.targets[arcs], self.sources[arcs])
             is_mirrored = reverse >= 0
-            if by_weight and self.weights is not None:  # a hidden weight may be any
-                is_mirrored &= ~(np.abs(self.weights[arcs] - self.weights[reverse]) > 0)
+            if by_sign:  # a hidden sign may be either
+                is_mirrored &= self.signs[arcs] * self.signs[reverse] >= 0
             if is_mirrored.mean() < least:
                 return None
         return reverse
@@ -284,8 +292,11 @@ def check_attributes(*tables: Attributes) -> None:
 def settle_threshold(weights: Doubles | None, threshold: float | None) -> float:
     if threshold is not None:
         return check_between("threshold", threshold, -math.inf)
-    is_binary = weights is not None and ((weights == 0) | (weights == 1) | np.isnan(weights)).all()
-    return 0.5 if is_binary else 0.0
+    if weights is None:
+        return 0.0
+    n_zeros, n_ones, n_gaps = map(np.count_nonzero, (weights == 0, weights == 1, np.isnan(weights)))
+    n_others = len(weights) - n_zeros - n_ones - n_gaps
+    return 0.5 if n_others <= min(SLIPS * (n_zeros + n_ones), n_zeros / 10) else 0.0
 
 
 def signs_of(weights: Doubles | None, threshold: float, n_edges: int) -> NDArray[np.int8]:

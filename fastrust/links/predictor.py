@@ -72,9 +72,7 @@ class LinkPredictor(LinkModel):
         non_links, rng = NonLinks(graph), make_rng(self.random_state)
         if graph.n_edges < 2:
             raise ValueError("learning needs at least 2 edges: one to hide and one to see")
-        self.folds_ = deal_folds(
-            graph, np.ones(graph.n_edges, bool), _N_FOLDS, rng, by_weight=False
-        )
+        self.folds_ = deal_folds(graph, np.ones(graph.n_edges, bool), _N_FOLDS, rng, by_sign=False)
         examples, uniform_rate, near_rate = self._examples(non_links, rng)
         self.forest_ = boost(
             examples, _BOOSTING if len(examples.y) < _MANY_ROWS else _QUICK_BOOSTING, rng

@@ -13,7 +13,7 @@ class NonLinks:
     """The pairs that could be an edge and are not, among the nodes that have any edge.
 
     In an undirected graph a pair counts once. In a bipartite one it has an end on each side. With
-    `either_way`, for a graph without mirrors, an edge's reverse is left out too.
+    `either_way`, an edge's reverse is left out too.
     """
 
     def __init__(self, graph: Graph, either_way: bool = False) -> None:
@@ -28,7 +28,7 @@ class NonLinks:
                 linked, [linked.searchsorted(len(graph.index.first))]
             )
             n_pairs = len(self.sources) * len(self.targets)
-        self.size = n_pairs - (1 + either_way) * graph.n_edges
+        self.size = n_pairs - (len(graph.adjacency.rows.neighbors) if either_way else graph.n_edges)
         if not graph.n_edges:
             raise ValueError("the graph has no edges")
         if not self.size:

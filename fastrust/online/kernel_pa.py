@@ -8,7 +8,7 @@ from .._core.checks import check_between, check_count
 from .._core.model import Seed, make_rng
 from ..kernel_space.expansion import Expansion
 from ..kernel_space.kernel import Kernel
-from ..kernel_space.rows import Rows, between, check_width, stacked
+from ..kernel_space.rows import Rows, between, check_width, squared_norms, stacked
 from .base import Domain, StreamModel, by_slot, n_outputs
 from .passive_aggressive import learn_rows
 
@@ -98,9 +98,16 @@ class KernelPA(StreamModel):
 
     def _adapt_gamma(self) -> None:
         support, centre = self.function_.support, self.function_.kernel.centre
-        if support is not None and support.shape[0]:
-            gamma = _scale(support if centre is None else support + centre)
-            self.function_ = self.function_.with_gamma(gamma)
+        if support is None or not support.shape[0]:
+            return
+        # The farthest tenth is left out, as one wild row would set the bandwidth alone.
+        distances = squared_norms(
+            support if centre is None else support - np.median(support, axis=0)
+        )
+        near = support[distances <= np.quantile(distances, 0.9, method="lower")]
+        self.function_ = self.function_.with_gamma(
+            _scale(near if centre is None else near - near.mean(axis=0))
+        )
 
     def _scores(self, rows: Rows) -> Doubles:
         return by_slot(self.function_(self.function_.kernel.prepare(rows)))
@@ -120,7 +127,9 @@ class KernelPA(StreamModel):
 
 
 def _scale(rows: Rows) -> float:
-    """`SVC`'s "scale", but for empty columns, such as those that the river adapter keeps spare."""
-    if not sp.issparse(rows) and 0 < np.count_nonzero(used := rows.any(axis=0)) < len(used):
-        rows = rows[:, used]
+    """`SVC`'s "scale", but for constant columns, such as the river adapter's spare ones."""
+    if not sp.issparse(rows) and 0 < np.count_nonzero(varies := np.ptp(rows, axis=0) > 0) < len(
+        varies
+    ):
+        rows = rows[:, varies]
     return Kernel.of(rows, "poly", "scale").gamma

@@ -19,7 +19,7 @@ from .folding import Change
 from .growth import GrowingRows
 from .inputs import as_feedback, values_of
 from .rows import SparseRows
-from .wild import WILD_WIDTHS, width
+from .wild import WILD_WIDTHS
 
 #: The share of the ratings' variance that folding in takes to be noise.
 _NOISE = 0.7
@@ -117,8 +117,9 @@ class UpdatableModel(FactorModel):
 
     def _widen_scale(self, ratings: Doubles) -> None:
         scale = self.scale_ = copy(self.scale_)
-        reach = WILD_WIDTHS * (width(scale.lowest, scale.highest) or scale.spread)
-        if (far := (ratings < scale.lowest - reach) | (ratings > scale.highest + reach)).any():
+        # From the fit's mean and spread, which no update moves.
+        is_wild = np.abs(ratings - scale.mean) > WILD_WIDTHS * (abs(scale.mean) + 2 * scale.spread)
+        if (far := is_wild & ((ratings < scale.lowest) | (ratings > scale.highest))).any():
             raise ValueError(
                 f"row {far.argmax()}: the rating {ratings[far.argmax()]:g} is far outside the "
                 f"fitted {scale.lowest:g} to {scale.highest:g}: fit again to change the scale"

@@ -1,24 +1,21 @@
 """Ratings that would drown all the others: slips of the hand, codes for "none", and counts."""
 
+from itertools import product
+
 import numpy as np
 
 from .._compute.contract import Doubles
 
-#: A value is wild if it lies so many widths of the scale beyond every usual one.
+#: A value is wild if it lies so many widths of the scale, counted from 0, beyond every usual one.
 WILD_WIDTHS = 2
-#: From here on, a value that is too common for a slip cannot be a rating either.
-_FOREIGN_WIDTHS = 8
+#: A code lies so many ranges of the scale beyond it. A scale of two or three levels says less.
+_CODE_RANGES, _SURE_CODE_RANGES = 2, 40
 #: Slips are at most one in so many ratings, or one.
 _RARE = 1000
 _FEWEST_RATINGS, _FEWEST_COUNTS = 20, 200
 #: A scale has at most so many steps; counts have more.
 _MAX_STEPS = 12
 _SAMPLE = 50_000
-
-
-def width(lowest: float, highest: float) -> float:
-    """Of a scale that reaches at least to zero, though nobody may have used its low end."""
-    return max(highest, 0) - min(lowest, 0)
 
 
 def usual_ratings(ratings: Doubles) -> tuple[float, float]:
@@ -31,38 +28,46 @@ def usual_ratings(ratings: Doubles) -> tuple[float, float]:
     if len(ratings) < _FEWEST_RATINGS:
         return extremes[0], extremes[1]
     sample = np.sort(ratings[:: len(ratings) // _SAMPLE + 1])
-    lowest, highest = _within_reach(sample, extremes, WILD_WIDTHS)
-    is_wild = [lowest, highest] != extremes
-    if is_wild:  # the sample may have missed the values between
+    lowest, highest = _within_reach(sample, extremes)
+    if [lowest, highest] != extremes:  # the sample may have missed the values between
         outside = ratings[(ratings < lowest) | (ratings > highest)]
-        lowest, highest = _within_reach(sample, outside, WILD_WIDTHS)
-    _refuse_counts(sample.clip(lowest, highest))
-    if not is_wild or np.count_nonzero((outside < lowest) | (outside > highest)) <= max(
-        len(ratings) // _RARE, 1
-    ):
-        return lowest, highest
-    lowest, highest = _within_reach(sample, outside, _FOREIGN_WIDTHS)
-    if len(foreign := outside[(outside < lowest) | (outside > highest)]):
-        raise ValueError(
-            f"{len(foreign):,} ratings, such as {foreign[0]:g}, lie far outside the others' "
-            f"{lowest:g} to {highest:g}: if they stand for no rating, drop those rows"
-        )
+        lowest, highest = _within_reach(sample, outside)
+        if np.count_nonzero((outside < lowest) | (outside > highest)) > max(
+            len(ratings) // _RARE, 1
+        ):
+            lowest, highest = extremes
+    sample = sample.clip(lowest, highest)
+    _refuse_counts(sample)
+    _refuse_codes(np.unique(sample))
     return lowest, highest
 
 
-def _within_reach(
-    sample: Doubles, others: Doubles | list[float], widths: int
-) -> tuple[float, float]:
-    """Outwards from the middle half of a sorted sample, up to the first gap of so many widths."""
+def _within_reach(sample: Doubles, others: Doubles | list[float]) -> tuple[float, float]:
+    """Outwards from the middle half of a sorted sample, up to the first wild gap."""
     values = np.union1d(sample, others)
     low, high = values.searchsorted(sample[[len(sample) // 4, -1 - len(sample) // 4]])
     for _ in range(2):  # each end widens the scale for the other
-        reach = widths * (np.maximum(values[high:-1], 0) - min(values[low], 0))
+        reach = WILD_WIDTHS * (np.maximum(values[high:-1], 0) - min(values[low], 0))
         high += np.append((np.diff(values[high:]) > reach) & (reach > 0), True).argmax()
         below = values[: low + 1][::-1]
-        reach = widths * (max(values[high], 0) - np.minimum(below[:-1], 0))
+        reach = WILD_WIDTHS * (max(values[high], 0) - np.minimum(below[:-1], 0))
         low -= np.append((-np.diff(below) > reach) & (reach > 0), True).argmax()
     return float(values[low]), float(values[high])
+
+
+def _refuse_codes(levels: Doubles) -> None:
+    """A value or two far from all other levels, such as 99, mean "not rated", however common."""
+    for n_below, n_above in product(range(3), repeat=2):
+        scale, codes = levels[n_below : len(levels) - n_above], np.r_[:n_below, -n_above:0]
+        if len(codes) and len(scale) > 1:
+            gaps = np.abs(levels[codes] - levels[codes].clip(scale[0], scale[-1]))
+            if gaps.min() >= np.ptp(scale) * (
+                _CODE_RANGES if len(scale) > 3 else _SURE_CODE_RANGES
+            ):
+                raise ValueError(
+                    f"many ratings are {levels[codes[0]]:g}, far outside the others' {scale[0]:g} "
+                    f"to {scale[-1]:g}: if that stands for no rating, drop those rows"
+                )
 
 
 def _refuse_counts(sample: Doubles) -> None:

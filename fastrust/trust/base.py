@@ -11,7 +11,7 @@ from .._core.model import Model
 from .._dask import by_partition
 from .._pairs.model import PairModel
 from ..graph import Graph
-from ..graph.graph import as_graph
+from ..graph.graph import SLIPS, as_graph
 
 #: Among so many ratings of a real network, some would be of the other sign.
 _MANY_SIGNS = 100
@@ -45,14 +45,22 @@ def has_both_signs(signs: NDArray[np.int8]) -> bool:
     return bool((signs > 0).any() and (signs < 0).any())
 
 
+def _are_stars_with_slips(network: Any, signs: NDArray[np.int8]) -> bool:
+    """Whether graded ratings lie above the default threshold, but for a stray -1 or so."""
+    if network.threshold or np.count_nonzero(signs < 0) > SLIPS * np.count_nonzero(signs):
+        return False
+    return bool(np.ptp(network.weights[signs > 0]))
+
+
 def require_both_signs(network: Any, what: str = "the graph", otherwise: str = "") -> None:
     """Raise, saying what to pass, unless a graph or a history has both trust and distrust."""
-    if has_both_signs(network.signs):
+    signs = network.signs
+    if has_both_signs(signs) and not _are_stars_with_slips(network, signs):
         return
-    if network.signs.any():
-        only = "above" if network.signs.max() > 0 else "below"
+    if signs.any():
+        only, nearly = "above" if signs.sum() > 0 else "below", "nearly " * has_both_signs(signs)
         raise ValueError(
-            f"{what} has one sign only, as every rating is {only} the threshold of "
+            f"{what} has one sign only, as {nearly}every rating is {only} the threshold of "
             f"{network.threshold:g}: set threshold= between the two{otherwise}"
         )
     unused = ", ".join(map(str, network.ignored_columns))
@@ -71,7 +79,7 @@ def target_graph(edges: Any, sources: Any) -> Graph:
     graph = as_graph(edges)
     if check_sources(sources):
         n_signed = np.count_nonzero(graph.signs)
-        if has_both_signs(graph.signs) or n_signed < min(_MANY_SIGNS, max(graph.n_edges // 2, 1)):
+        if n_signed < min(_MANY_SIGNS, max(graph.n_edges // 2, 1)):
             return graph
         assert graph.weights is not None
         if np.nanmin(graph.weights) == np.nanmax(graph.weights):

@@ -31,7 +31,9 @@ BOTH_WAYS = pd.concat([NOISE, NOISE.rename(columns={"source": "target", "target"
         (fr.TrustPredictor, BOTH_WAYS[:-400]),
         (fr.LinkPredictor, BOTH_WAYS[:-400]),
         (fr.LinkPredictor, BOTH_WAYS.assign(weight=range(len(BOTH_WAYS)))),
+        (fr.TrustPredictor, BOTH_WAYS.assign(weight=lambda x: x["weight"] * np.arange(1, 5001))),
         (fr.LinkPredictor, NOISE),
+        (fr.LinkPredictor, BOTH_WAYS[:2501]),
     ],
 )
 def test_noise_scores_as_chance_however_it_is_stored(model, edges):
@@ -112,7 +114,7 @@ RNG = np.random.default_rng(0)
     [
         RNG.normal(size=200_000),
         RNG.exponential(size=5000),
-        RNG.choice([1.0, 3, 20], 5000, p=[0.9, 0.09, 0.01]),
+        RNG.choice([1.0, 3, 50], 5000, p=[0.9, 0.09, 0.01]),
         np.r_[np.full(5000, 5.0), 1],
         np.r_[np.zeros(5000), 1],
         np.r_[RNG.uniform(-10, 10, 5000), 0],
@@ -125,7 +127,8 @@ def test_an_unusual_scale_is_left_alone(values):
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        (np.where(np.arange(9000) % 20, STARS["rating"], 99), "450 ratings, such as 99"),
+        (np.where(np.arange(9000) % 20, STARS["rating"], 99), "many ratings are 99"),
+        (np.where(np.arange(9000) % 3, -9, STARS["rating"]), "many ratings are -9"),
         (RNG.lognormal(3, 1.5, 9000).round(), "look like counts"),
         (RNG.zipf(2.2, 9000), "look like counts"),
     ],
@@ -184,7 +187,8 @@ def test_a_mistyped_year_barely_moves_a_snapshot():
 @pytest.mark.parametrize("name", ["KernelPA", "OTLMS"])
 def test_the_first_batch_does_not_settle_the_bandwidth(name):
     X, y = make_moons((500, 100), noise=0.15, random_state=0)
-    X[0] = 1e-3 * X[0]
+    X = np.c_[X, np.full(len(X), 2024)]
+    X[0] = 9999
     whole, parts = (getattr(fr, name)(random_state=0) for _ in range(2))
     expected = whole.predict_then_learn(X, y, [0, 1])
     found = [
@@ -222,3 +226,30 @@ def test_an_older_rating_does_not_replace_a_newer_one():
         with pytest.raises(ValueError, match="row 1: this rating is older"):
             model.update([(9, 9, 3, 0), stale])
     assert model.update([(1, 1, 1)]).n_merged_ == 3
+
+
+def test_a_mirror_that_comes_later_is_not_scored():
+    times = np.tile(np.random.default_rng(1).integers(100, size=len(NOISE)), 2)
+    edges = BOTH_WAYS.assign(time=times + np.repeat([0, 2], len(NOISE)))[:-5]
+    assert compare(fr.TrustForecaster(), edges, [0], split="time")["auc"].iloc[0] < 0.58
+
+
+def test_one_slip_does_not_set_the_threshold():
+    trusts = SIGNED["weight"][1:] > 0
+    assert fr.Graph(SIGNED.assign(weight=[-1, *trusts * 1])).threshold == 0.5
+    for sources in ([], [SIGNED]):
+        with pytest.raises(ValueError, match="nearly every rating is above"):
+            fr.TrustPredictor().fit(SIGNED.assign(weight=[-1, *(1 + 4 * trusts)]), sources)
+
+
+def test_a_backtest_is_not_run_on_the_present_in_silence():
+    model = fr.TrustForecaster().fit(SIGNED[:99].assign(time=[1.6e12, *SIGNED["time"][1:99]]))
+    with pytest.raises(ValueError, match="'seen_on' may say when"):
+        model.predict(SIGNED[ENDS].assign(seen_on=pd.Timestamp("2021-01-01")))
+    with pytest.raises(ValueError, match="not in the unit"):
+        model.predict(SIGNED.assign(time=SIGNED["time"] * 1000))
+
+
+def test_updates_cannot_stretch_the_scale_step_by_step():
+    with pytest.raises(ValueError, match="far outside"):
+        fr.ALS(n_factors=2).fit(STARS).update([(1, 1, 10)]).update([(1, 2, 25)])
