@@ -219,18 +219,13 @@ class Graph(Saved):
         The list is then stored both ways, and either arc of a pair would give the other away.
         With `by_sign`, a mirror of the other sign does not count towards that share.
         """
-        if not self.directed or not self.n_edges:
+        if not self.directed or self.mirrored_share < _MIRRORED_SHARE - 1e-9:
             return None
-        sample = np.arange(0, self.n_edges, self.n_edges // 10_000 + 1)
-        stages: list[Any] = [(sample, _MIRRORED_SHARE - 0.1), (slice(None), _MIRRORED_SHARE)]
-        for arcs, least in stages:
-            reverse = self.adjacency.find_edges(self.targets[arcs], self.sources[arcs])
-            is_mirrored = reverse >= 0
-            if by_sign:  # a hidden sign may be either
-                is_mirrored &= self.signs[arcs] * self.signs[reverse] >= 0
-            if is_mirrored.mean() < least:
-                return None
-        return reverse
+        reverse = self.adjacency.find_edges(self.targets, self.sources)
+        is_mirrored = reverse >= 0
+        if by_sign:  # a hidden sign may be either
+            is_mirrored &= self.signs * self.signs[reverse] >= 0
+        return reverse if is_mirrored.mean() >= _MIRRORED_SHARE else None
 
     def __repr__(self) -> str:
         kind = "bipartite" if self.bipartite else "directed" if self.directed else "undirected"

@@ -59,6 +59,8 @@ class Evidence(Describer):
     ) -> None:
         self.attributes = attributes
         self.graph, self.constants = graph, constants
+        most = constants.max_strays
+        self._time_range = kept(graph, ("times", most), lambda: _usual_times(graph, most))
         self.view = View(graph, visible)
         self.is_rated = visible & (graph.signs != 0)
 
@@ -74,9 +76,9 @@ class Evidence(Describer):
         yield FeatureGroup(EFFECT_FEATURES, lambda known: self.effects.describe(*known.ends))
         yield FeatureGroup(OPINION_FEATURES, lambda known: self.effects.opinions(*known.ends))
         yield FeatureGroup(_CONTACT_EFFECTS, self._contact_effects)
-        if has_grades(self.graph):
+        if kept(self.graph, "has grades", lambda: has_grades(self.graph)):
             yield FeatureGroup(_GRADES, self._grades)
-        if self.graph.times is not None and not np.isnan(self.graph.times).all():
+        if self._time_range:
             yield FeatureGroup(TIMING_FEATURES, lambda known: self._timing.describe(*known.ends))
         if self.attributes:
             yield from self.attributes.features.feature_groups(
@@ -101,10 +103,10 @@ class Evidence(Describer):
     @cached_property
     def _timing(self) -> Timing:
         (edges, raters, ratees), graph = self._ratings(), self.graph
-        assert graph.times is not None
+        assert graph.times is not None and self._time_range
         trusts = graph.signs.take(edges) > 0
-        times, most = graph.times.take(edges), self.constants.max_strays
-        times.clip(*kept(graph, ("times", most), lambda: _usual_times(graph, most)), out=times)
+        times = graph.times.take(edges)
+        np.clip(times, self._time_range[0], self._time_range[1], out=times)
         return Timing(raters, ratees, trusts, times, graph.n_nodes + 1)
 
     @cached_property
@@ -174,8 +176,9 @@ def has_grades(graph: Graph) -> bool:
     return any(len(weights) and weights.min() < weights.max() for weights in levels)
 
 
-def _usual_times(graph: Graph, most_strays: int) -> tuple[float, float]:
-    assert graph.times is not None
+def _usual_times(graph: Graph, most_strays: int) -> tuple[float, float] | None:
+    if graph.times is None or np.isnan(graph.times).all():
+        return None
     times = np.sort(graph.times)
     return usual_range(times[: times.searchsorted(np.nan)], most_strays)
 
