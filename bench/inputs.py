@@ -64,3 +64,7 @@ def sparse_rows(n_rows, n_features=30_011):
 def stream(n_rows):
     X, y = dense_rows(n_rows)
     return pd.DataFrame(X).add_prefix("x").assign(label=y)
+
+
+def clicks(n_clicks):
+    return fr.datasets.make_clicks(n_clicks // 25, n_clicks // 50, n_clicks, random_state=0)[0]

@@ -27,6 +27,7 @@ RUNS = {
     "LinkPredictor": ("signed_edges", 50_000_000),
     "ALS": ("ratings", 100_000_000),
     "RatingPredictor": ("ratings", 10_000_000),
+    "Recommender": ("clicks", 50_000_000),
     "OnlineTransferClassifier": ("stream", 500_000),
     "ALS on Dask": ("ratings", 100_000_000),
 }
@@ -56,6 +57,9 @@ def quality(model, test):
     if model.job == "ratings":
         errors = (test["rating"] - x for x in (model.predict(test), test["rating"].mean()))
         return "RMSE {:.4f}, the mean's {:.4f}".format(*(np.sqrt(np.mean(x**2)) for x in errors))
+    if model.job == "clicks":
+        lists = model.recommend(test["user"].unique(), repeats=True)
+        return f"recall@10 {fr.evaluation.ranking_metrics(lists, test)['recall@10']:.3f}"
     if model.job == "stream":
         return f"G-mean {fr.evaluation.g_mean(test['label'], model.predict(test.iloc[:, :-1])):.3f}"
     if model.job == "trust":

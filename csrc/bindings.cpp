@@ -8,6 +8,7 @@
 #include "history/exports.hpp"
 #include "kernel_space/exports.hpp"
 #include "links/exports.hpp"
+#include "recommend/exports.hpp"
 
 namespace py = pybind11;
 
@@ -65,6 +66,20 @@ struct type_caster<fastrust::Matrix<T>> {
   }
 };
 
+// A struct that lists its members' types as `Fields` comes from a named tuple in that order.
+template <class Group>
+struct type_caster<Group, std::void_t<typename Group::Fields>> {
+  PYBIND11_TYPE_CASTER(Group, const_name("Group"));
+
+  bool load(handle source, bool convert) {
+    make_caster<typename Group::Fields> fields;
+    if (!fields.load(source, convert)) return false;
+    const auto build = [](auto... members) { return Group{members...}; };
+    value = std::apply(build, cast_op<typename Group::Fields>(std::move(fields)));
+    return true;
+  }
+};
+
 }  // namespace pybind11::detail
 
 PYBIND11_MODULE(FASTRUST_MODULE, module) {
@@ -80,4 +95,5 @@ PYBIND11_MODULE(FASTRUST_MODULE, module) {
   fastrust::history::export_kernels(bind);
   fastrust::kernel_space::export_kernels(bind);
   fastrust::links::export_kernels(bind);
+  fastrust::recommend::export_kernels(bind);
 }

@@ -69,6 +69,16 @@ inline auto sum(V value) {
   return total;
 }
 
+// As `sum`, by adding halves, which takes four steps where that takes fifteen.
+inline float sum_by_halves(Vec<float> value) {
+  using Quarter = float __attribute__((vector_size(16)));
+  Quarter parts[kBytes / 16];
+  std::memcpy(parts, &value, sizeof value);
+  for (int n = kBytes / 32; n; n /= 2)
+    for (int at = 0; at < n; ++at) parts[at] += parts[at + n];
+  return (parts[0][0] + parts[0][2]) + (parts[0][1] + parts[0][3]);
+}
+
 inline Vec<std::int32_t> lane_numbers() {
   Vec<std::int32_t> numbers{};
   for (int lane = 0; lane < kLanes<std::int32_t>; ++lane) numbers[lane] = lane;

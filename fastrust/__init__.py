@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .io.edges import read_edges as read_edges
     from .io.edges import read_events as read_events
     from .io.edges import read_graph as read_graph
+    from .io.feedback import read_clicks as read_clicks
     from .io.feedback import read_ratings as read_ratings
     from .io.streams import read_stream as read_stream
     from .kernel_space.smote_svc import KernelSMOTESVC as KernelSMOTESVC
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from .ratings.predictor import RatingPredictor as RatingPredictor
     from .ratings.tlnnlf import MLF as MLF
     from .ratings.tlnnlf import TLNNLF as TLNNLF
+    from .recommend.recommender import Recommender as Recommender
     from .trust.bp_tri_training import BPTriTraining as BPTriTraining
     from .trust.classifier import TrustClassifier as TrustClassifier
     from .trust.elm_tri_training import ELMTriTraining as ELMTriTraining
@@ -61,6 +63,7 @@ _HOMES = {
     "read_events": "io.edges",
     "read_attributes": "io.edges",
     "read_graph": "io.edges",
+    "read_clicks": "io.feedback",
     "read_ratings": "io.feedback",
     "read_stream": "io.streams",
     "KernelSMOTESVC": "kernel_space.smote_svc",
@@ -82,6 +85,7 @@ _HOMES = {
     "RatingPredictor": "ratings.predictor",
     "MLF": "ratings.tlnnlf",
     "TLNNLF": "ratings.tlnnlf",
+    "Recommender": "recommend.recommender",
     "BPTriTraining": "trust.bp_tri_training",
     "TrustClassifier": "trust.classifier",
     "ELMTriTraining": "trust.elm_tri_training",

@@ -21,13 +21,15 @@ from tests.test_threads import SERVICES
 from tests.zoo import ZOO, answers, fitted
 
 FORMATS = Path(__file__).parent / "formats"
+#: No release has written a file of these yet.
+UNRELEASED = {"Recommender"}
 
 
 @pytest.mark.one_backend
 def test_the_zoo_is_complete():
     classes = [x for x in fr.__all__ if isinstance(getattr(fr, x), type)]
     assert {name for name in classes if issubclass(getattr(fr, name), Model)} == set(ZOO)
-    assert {path.stem for path in FORMATS.glob("*/*.model")} == set(ZOO)
+    assert set(ZOO) - {path.stem for path in FORMATS.glob("*/*.model")} == UNRELEASED
 
 
 @pytest.mark.parametrize("name", ZOO)

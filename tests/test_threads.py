@@ -47,6 +47,9 @@ SERVICES = {
     "ELMClassifier": ON_ROWS,
     "ELMRegressor": ON_ROWS._replace(ask=lambda model: model.predict(zoo.ROWS)),
     **dict.fromkeys(("RatingPredictor", "ALS", "TLNNLF", "MLF", "CMF", "NLF"), ON_RATINGS),
+    "Recommender": ON_RATINGS._replace(
+        ask=lambda model: model.recommend([1, 2, -5, 1003], k=60)[["item", "score"]]
+    ),
     "TrustForecaster": Service(
         lambda model, n: model.update([(1000 + n, x, -1, LATEST + n) for x in (2, 3, 7)]),
         lambda model: model.decision_function(ASKED),

@@ -58,6 +58,18 @@ RATINGS = (
 )
 FEW = {"n_factors": 3}
 
+
+def fit_on_clicks(model):
+    clicks, items = fr.datasets.make_clicks(30, 25, 200, random_state=SEED)
+    return model.fit(clicks, items, friends=PAIRS)
+
+
+def lists(model):
+    before = [*model.recommend([1, 2, 999], k=3)["score"], *model.similar_items(k=1)["score"]]
+    model.update([(1, 999), (998, 2)], {"item": [999], "category": ["c0"]})
+    return [*before, *model.recommend([1, 998], k=3)["score"], *model.explain(PAIRS)["score"]]
+
+
 #: By class: its settings, how to fit it and how to question it.
 ZOO = {
     "ELMClassifier": ({"n_hidden": 8}, *on_matrix()),
@@ -91,6 +103,7 @@ ZOO = {
     "KernelPA": ({}, *STREAM),
     "RatingPredictor": (FEW | {"n_iter": 10}, *RATINGS),
     **dict.fromkeys(("ALS", "TLNNLF", "MLF", "CMF", "NLF"), (FEW, *RATINGS)),
+    "Recommender": ({}, fit_on_clicks, lists),
 }
 
 

@@ -33,6 +33,20 @@ def by_partition(*names: str) -> Callable[[Method], Method]:
     return decorate
 
 
+def lists_by_partition(method: Method) -> Method:
+    """Let a method that lists items for `users` also take a Dask Series or DataFrame of them."""
+
+    @wraps(method)
+    def either(model: Model, users: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if hasattr(users, "__dask_graph__") and hasattr(users, "to_frame"):
+            users = users.to_frame(name="user")
+        if not is_dask_frame(users):
+            return method(model, users, *args, **kwargs)
+        return _lazily(model, users, partial(_answer, method.__name__, args, kwargs, ()))
+
+    return cast(Method, either)
+
+
 def _lazily(model: Model, pairs: Any, answer: Callable[[pd.DataFrame, Model], Any]) -> Any:
     from dask.dataframe.utils import make_meta
 
@@ -51,6 +65,8 @@ def _answer(
     model: Model,
 ) -> pd.Series | pd.DataFrame:
     values = getattr(model, method)(as_table(pairs, origin=FROM_FILES), *args, **kwargs)
+    if isinstance(values, pd.DataFrame):
+        return values
     if isinstance(values, tuple):
         return pd.DataFrame(dict(zip(names, values, strict=True)), pairs.index)
     if values.ndim == 2:

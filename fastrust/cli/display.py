@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,12 +47,17 @@ class Part(NamedTuple):
     is_extra: bool = False
 
 
-def split_parts(split: str | None, has_times: bool, part: Callable[[str], Part]) -> list[Part]:
+def split_parts(
+    split: str | None,
+    has_times: bool,
+    part: Callable[[str], Part],
+    choices: Sequence[str] = ("random", "time"),
+) -> list[Part]:
     """The split that was asked for. Else, as a random split sees the future, times lead."""
     from .._core.checks import check_choice
 
     if split is not None:
-        check_choice("--split", split, ("random", "time"))
+        check_choice("--split", split, choices)
         return [part(split)]
     return [part("time")._replace(is_extra=True), part("random")] if has_times else [part("random")]
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_COLUMN = "(?:source|target|weight|time|user|item|rating|like)="
+_COLUMN = "(?:source|target|weight|time|user|item|rating|like|count)="
 #: The library's errors name Python's arguments. In order, these turn them into flags.
 _FLAGS = {
     "weight=False": "--columns ,,-",
@@ -14,7 +14,7 @@ _FLAGS = {
     r"sources=\[\.\.\.\]": "--source",
     "dayfirst=": "--dayfirst or --monthfirst",
     "bipartite=True": "--bipartite",
-    r"(time|node|edge)_(unit|attributes)=": r"--\1-\2",
+    r"(time|node|edge|item)_(unit|attributes)=": r"--\1-\2",
     "(sep|decimal|encoding|sheet|threshold|ignore|label)=": r"--\1",
 }
 

@@ -227,6 +227,17 @@ class GraphOptions(TableOptions):
             )
 
 
+def ids_in(text: str) -> Any:
+    """A list with commas, whose ids match by spelling as a file's do."""
+    import csv
+
+    from ..data.columns import FROM_FILES, Column
+    from ..data.ids import IdColumn
+
+    cells = [cell.strip() for cell in next(csv.reader([text], skipinitialspace=True), ())]
+    return IdColumn.of(Column.of(list(filter(None, cells)), origin=FROM_FILES), "item")
+
+
 def by_side(files: Sequence[Path] | None) -> Any:
     """--node-attributes as the library takes it: one path, or a path or None for each side."""
     paths = tuple(None if str(path) == "-" else path for path in files or ())

@@ -100,9 +100,13 @@ def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any
 def recommend(model: Any, k: int, users: Any, items: Any) -> Any:
     """`fastrust recommend` for a rating model."""
     table = model.recommend(users, k, items)
-    if n_unseen := table["user"][~model.is_known(table)].nunique():
-        tell(f"unseen users get popular items ({n_unseen:,} here)")
+    tell_of_unseen(model, table)
     return table
+
+
+def tell_of_unseen(model: Any, lists: Any) -> None:
+    if n_unseen := lists["user"][~model.is_known(lists)].nunique():
+        tell(f"unseen users get popular items ({n_unseen:,} here)")
 
 
 def update(

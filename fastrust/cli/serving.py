@@ -19,6 +19,7 @@ from .options import (
     check_output,
     check_table_output,
     command_group,
+    ids_in,
     with_option_groups,
 )
 
@@ -57,6 +58,13 @@ def recommend(
     k: Annotated[int, Option("-k", min=1, help="How many for each user or node.")] = 10,
     users: Annotated[Path | None, Option(help="A list of ids to serve; default all.")] = None,
     items: Annotated[Path | None, Option(help="A list of ids that may be recommended.")] = None,
+    history: Annotated[
+        str | None, Option(metavar="ITEM,ITEM", help="A session to serve instead, oldest first.")
+    ] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add the user's items that led to each.")
+    ] = False,
+    again: Annotated[bool, Option("--again", help="A user's own items may be listed too.")] = False,
     output: TableFile = None,
 ) -> None:
     """List the best items for users, or the likeliest missing links of nodes.
@@ -67,8 +75,15 @@ def recommend(
 
     check_table_output(output, [model_file, users, items])
     model, serve = _load(model_file, "recommend")
+    extra: dict[str, Any] = {"explain": explain, "again": again} if explain or again else {}
+    if history is not None:
+        if users:
+            raise ValueError("--history is one session, so it takes no --users")
+        extra["history"] = ids_in(history)
+    if extra and model.job != "clicks":
+        raise ValueError("only a Recommender takes --history, --explain and --again")
     with progress_bars():
-        table = serve(model, k, *reading.read_ids(users, items))
+        table = serve(model, k, *reading.read_ids(users, items), **extra)
     write_table(table, output)
 
 
@@ -82,17 +97,24 @@ def update(
     likes: Annotated[Path | None, Option(help="New likes, for a rating model.")] = None,
     clicks: Annotated[Path | None, Option(help="New clicks, for a rating model.")] = None,
     node_attributes: NodeFiles = None,
+    item_attributes: Annotated[Path | None, Option(help="New items, for a Recommender.")] = None,
 ) -> None:
     """Add new data to a saved model, and save the result."""
-    check_output(output, [model_file, rows, likes, clicks, *(node_attributes or ())])
+    check_output(
+        output, [model_file, rows, likes, clicks, item_attributes, *(node_attributes or ())]
+    )
     model, serve = _load(model_file, "update", reading)
     extra: dict[str, Any] = {"likes": likes, "clicks": clicks} if likes or clicks else {}
     if extra and model.job != "ratings":
         raise ValueError("only a rating model takes --likes and --clicks")
     if node_attributes:
         if not model.uses_attributes:
-            raise ValueError(f"a {type(model).__name__} does not use attributes")
+            raise ValueError(f"a {type(model).__name__} does not use attributes of nodes")
         extra["node_attributes"] = node_attributes
+    if item_attributes:
+        if model.job != "clicks":
+            raise ValueError("only a Recommender takes --item-attributes")
+        extra["item_attributes"] = item_attributes
     with progress_bars():
         facts = serve(model, rows, reading, **extra)
     model.save(output)

@@ -254,7 +254,7 @@ def _values(
             )
     if what in columns:
         return _checked_values(table[columns[what]], what)
-    if what == "weight" or not len(table):
+    if what in ("weight", "count") or not len(table):
         return None
     if what == "like" and not ignored:  # a bare list of pairs
         return np.ones(len(table))

@@ -87,6 +87,9 @@ ITEM = Role(
 )
 WEIGHT = Role("weight", ("weight sign rating stars trust", "score vote polarity"))
 RATING = Role("rating", _STARS)
+COUNT = Role(
+    "count", (_STARS[0], "count counts plays playcount clicks views quantity qty weight", _STARS[1])
+)
 LIKE = Role("like", ("like likes liked thumb thumbs", "vote label", *_STARS))
 TIME = Role(
     "time",

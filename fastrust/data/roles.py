@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .columns import Column
 from .ends import check_is_no_matrix, check_unnamed_ends, settle_ends
 from .names import (
+    COUNT,
     ITEM,
     LIKE,
     RATING,
@@ -58,6 +59,8 @@ EDGES = Schema(SOURCE, TARGET, WEIGHT, TIME)
 RATINGS = Schema(USER, ITEM, RATING, TIME)
 LIKES = Schema(USER, ITEM, LIKE, TIME)
 CLICKS = Schema(USER, ITEM, None, TIME)
+#: Clicks that may have a count or a rating.
+WEIGHTED_CLICKS = Schema(USER, ITEM, COUNT, TIME)
 #: A whole pair comes first: beside buyer and seller, a lone column named source is something else.
 _PAIRS_OF_ENDS = [
     *(

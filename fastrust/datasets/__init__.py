@@ -1,5 +1,6 @@
 """Seeded generators, and checksummed downloads of public data."""
 
+from .clicks import make_clicks
 from .public import DATASETS, fetch
 from .ratings import make_ratings
 from .signed import make_marketplace, make_signed_network
@@ -8,6 +9,7 @@ from .streams import make_stream
 __all__ = [
     "DATASETS",
     "fetch",
+    "make_clicks",
     "make_marketplace",
     "make_ratings",
     "make_signed_network",

@@ -1,5 +1,6 @@
 """Splits, metrics and comparisons of models, each beside a trivial baseline."""
 
+from .clicks import split_clicks
 from .comparison import compare
 from .links import link_metrics, split_links
 from .metrics import calibration_error, sign_metrics
@@ -16,6 +17,7 @@ __all__ = [
     "link_metrics",
     "ranking_metrics",
     "sign_metrics",
+    "split_clicks",
     "split_edges",
     "split_events",
     "split_links",

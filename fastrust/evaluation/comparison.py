@@ -76,7 +76,9 @@ def evaluate(models: Any, data: Any, seeds: Iterable[int], **options: Any) -> Re
     named, seeds = _by_name(models), list(seeds)
     jobs = {model.job for model in named.values() if isinstance(model, Model)} - {None}
     if len(jobs) != 1:
-        raise ValueError("give one or more models of a single job: trust, links, stream or ratings")
+        raise ValueError(
+            "give one or more models of a single job: trust, links, stream, ratings or clicks"
+        )
     if not seeds:
         raise ValueError("give at least one seed")
     experiment = import_module(f".{jobs.pop()}", __package__).EXPERIMENT(data, **options)

@@ -22,13 +22,19 @@ def ranking_metrics(recommended: TableLike, relevant: TableLike, k: int = 10) ->
     >>> ranking_metrics(lists, [(0, 7), (0, 8), (0, 9), (0, 10)], k=2)
     {'ndcg@2': 1.0, 'recall@2': 0.5}
     """
+    metrics = list_metrics(recommended, relevant, k)
+    return {name: metrics[name] for name in (f"ndcg@{k}", f"recall@{k}")}
+
+
+def list_metrics(recommended: TableLike, relevant: TableLike, k: int) -> dict[str, float]:
+    """`ranking_metrics`, and the share of the users whose list has a hit."""
     check_count("k", k)
     recommended = as_table(recommended)
     ends = zip(as_pairs(relevant, RATINGS), as_pairs(recommended, RATINGS), strict=True)
     (_, users), (_, items) = (number_ids(list(columns)) for columns in ends)
     wanted = pd.DataFrame({"user": users[0], "item": items[0]}).drop_duplicates()
     if wanted.empty:
-        return {f"ndcg@{k}": np.nan, f"recall@{k}": np.nan}
+        return dict.fromkeys((f"recall@{k}", f"ndcg@{k}", f"hit_rate@{k}"), np.nan)
     if "rank" not in recommended:
         raise ValueError("the recommended rows need a column rank")
     ranks = as_numbers(recommended["rank"], "rank")
@@ -42,6 +48,7 @@ def ranking_metrics(recommended: TableLike, relevant: TableLike, k: int = 10) ->
     ideals = np.cumsum(1 / np.log2(np.arange(min(k, n_wanted.max())) + 2))
     found = np.bincount(hits["user"], minlength=len(n_wanted))
     return {
-        f"ndcg@{k}": float(np.mean(gains / ideals[np.minimum(n_wanted, k) - 1])),
         f"recall@{k}": float(np.mean(found / n_wanted)),
+        f"ndcg@{k}": float(np.mean(gains / ideals[np.minimum(n_wanted, k) - 1])),
+        f"hit_rate@{k}": float(np.mean(found > 0)),
     }

@@ -7,11 +7,12 @@ import pandas as pd
 
 from .._compute.grouping import latest_rows
 from .._core.checks import check_between, check_choice
+from .._lists.scale import high_threshold
 from ..data.ids import IdColumn, id_table
 from ..data.interactions import Interactions
 from ..data.roles import RATINGS
 from ..data.times import check_same_clock
-from ..ratings.feedback import high_threshold, number_ids, other_feedback
+from ..ratings.feedback import number_ids, other_feedback
 from ..ratings.inputs import as_feedback, values_of
 from .splits import hold_out
 

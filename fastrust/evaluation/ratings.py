@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from .._compute.contract import Doubles
+from .._lists.scale import high_threshold, usual_ratings
 from ..data.roles import RATINGS
 from ..ratings.baselines import Biases, Popularity
-from ..ratings.feedback import high_threshold, read_feedback
+from ..ratings.feedback import read_feedback
 from ..ratings.inputs import as_feedback, values_of
 from ..ratings.predictor import RatingPredictor
-from ..ratings.wild import usual_ratings
 from .comparison import Experiment, Outcome, timed
 from .facts import column_facts
 from .ranking import ranking_metrics

@@ -10,8 +10,8 @@ from .._core.checks import check_between, check_count
 from .._core.model import Seed, all_or_nothing, make_rng
 from .._dask import is_dask_frame
 from .alternating import Rows, alternate, random_vectors
+from .base import RatingModel
 from .feedback import Feedback
-from .recommender import RatingModel
 from .side import Side
 
 _FACTOR_RIDGE, _BIAS_RIDGE = 8.0, 3.0

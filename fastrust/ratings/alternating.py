@@ -6,7 +6,7 @@ import numpy as np
 
 from .._compute import stage
 from .._compute.contract import Singles
-from .rows import SparseRows, with_bias
+from .._lists.rows import SparseRows, with_bias
 
 _BIAS_RIDGE = 5.0
 _BIAS_SWEEPS = 3

@@ -3,10 +3,10 @@
 import numpy as np
 
 from .._compute.contract import Singles
+from .._lists.rows import SparseRows, with_bias
 from .alternating import fit_biases
+from .base import RatingModel
 from .feedback import Feedback
-from .recommender import RatingModel
-from .rows import SparseRows, with_bias
 
 
 class Biases(RatingModel):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._compute.contract import Doubles, Ids, Singles
+from .._lists.rows import SparseRows
 from ..data.columns import FROM_FILES, Column
 from ..data.id_index import UNSEEN, IdIndex
 from ..data.ids import IdColumn
@@ -14,7 +15,6 @@ from ..data.roles import RATINGS
 from ..data.tables import as_table
 from .feedback import RatingScale
 from .inputs import as_feedback, distinct_pairs, values_of
-from .rows import SparseRows
 
 CHANGED = "the Dask DataFrame gave other ratings when it was read again"
 

@@ -8,39 +8,20 @@ import numpy as np
 
 from .._compute.contract import Doubles, Ids, Singles
 from .._core.saved import Saved
+from .._lists.rows import NO_VALUES, SparseRows
+from .._lists.scale import high_threshold, usual_ratings
 from ..data.id_index import IdIndex
 from ..data.ids import IdColumn
 from ..data.interactions import Interactions
 from ..data.roles import CLICKS, LIKES, RATINGS
 from ..data.times import as_times
 from .inputs import NO_IDS, as_feedback, distinct_pairs
-from .rows import NO_VALUES, SparseRows
-from .wild import usual_ratings
 
-#: A rating is high above this share of the range: 4 or more, of 1 to 5 or of 0.5 to 5.
-HIGH_SHARE = 0.7
 NO_RATINGS = "there are no ratings: pass rows of user, item and rating"
 _LIKE_WEIGHT = 0.8
 _PRIOR_VOTES = 10
 _RARE_SHARE = 0.02
 _LARGEST = 1e100
-_WILD_RANGE = 10  # standard deviations
-
-
-def high_threshold(ratings: Doubles) -> float:
-    """The least rating that counts as high. A few wild ones do not stretch the range.
-
-    >>> round(high_threshold(np.array([1, 2, 3, 4, 5] * 100 + [9000.0])), 3)
-    3.8
-    """
-    lowest, highest = float(ratings.min()), float(ratings.max())
-    if highest - lowest > _WILD_RANGE * ratings.std():
-        low, high = np.quantile(ratings, [0.01, 0.99], method="nearest")
-        if high > low:
-            usual = ratings[(ratings >= 2 * low - high) & (ratings <= 2 * high - low)]
-            lowest, highest = float(usual.min()), float(usual.max())
-    # The nudge keeps a rating that sits on the threshold high in any unit.
-    return lowest + (HIGH_SHARE - 1e-9) * (highest - lowest)
 
 
 class RatingScale(Saved):

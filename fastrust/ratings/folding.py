@@ -6,7 +6,7 @@ import numpy as np
 
 from .._compute.contract import Counts, Ids, Singles
 from .._compute.grouping import offsets_from
-from .rows import NO_VALUES, SparseRows, predict_pairs
+from .._lists.rows import NO_VALUES, SparseRows, predict_pairs
 
 
 class Change(NamedTuple):

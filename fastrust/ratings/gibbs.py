@@ -7,8 +7,8 @@ precision has a Wishart prior, and the regression's ridge and the noise have gam
 import numpy as np
 
 from .._compute.contract import Doubles, Singles
+from .._lists.rows import SparseRows, predict_pairs
 from .alternating import random_vectors
-from .rows import SparseRows, predict_pairs
 
 _NOISE_SAMPLE = 50_000
 _N_PLAIN = 2  # the intercept and the log degree, which are hardly shrunk

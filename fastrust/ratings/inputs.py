@@ -6,13 +6,13 @@ import numpy as np
 
 from .._compute.contract import Counts, Doubles, Ids
 from .._compute.grouping import group_rows, latest_rows
+from .._lists.rows import as_csr
 from ..data.columns import Column
 from ..data.ids import IdColumn
 from ..data.interactions import Interactions, as_interactions
 from ..data.roles import Schema
 from ..data.tables import TableLike
 from ..data.times import as_times
-from .rows import as_csr
 
 NO_IDS = IdColumn(np.empty(0, np.int64))
 

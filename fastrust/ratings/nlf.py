@@ -7,10 +7,10 @@ from .._compute.contract import Singles
 from .._core.checks import check_between, check_count
 from .._core.locking import Transaction
 from .._core.model import Seed
+from .._lists.rows import SparseRows, predict_pairs, with_bias
+from .base import RatingModel
 from .feedback import Feedback
 from .folding import Change
-from .recommender import RatingModel
-from .rows import SparseRows, predict_pairs, with_bias
 
 
 class NLF(RatingModel):

@@ -5,16 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from .._compute import even_blocks, run_blocks, sum_blocks
-from .._compute.contract import Doubles, Singles
+from .._compute.contract import Singles
 from .._core.checks import check_array
 from .._core.locking import Transaction
 from .._core.saved import Saved
+from .._lists.rows import with_bias
+from .._lists.svd import gram, multiply
 from .folding import Change
-from .rows import with_bias
 
 _DRAWS_PER_MERGE = 5
-_BLOCK_ROWS = 1024
 
 
 class MeanProduct:
@@ -53,7 +52,7 @@ class MeanProduct:
 
     def _compress(self) -> None:
         left, right = (stack[:, : self.used] for stack in self.stacks)
-        left_gram, right_gram = _gram(left), _gram(right)
+        left_gram, right_gram = gram(left), gram(right)
         jitter = 1e-6 * np.trace(left_gram) + 1e-30
         root = np.linalg.cholesky(left_gram + jitter * np.eye(self.used))
         squares, axes = np.linalg.eigh(root.T @ right_gram @ root)
@@ -62,26 +61,9 @@ class MeanProduct:
         # the root of the values.
         sound = np.where(squares > max(1e-6 * squares[0], 0), squares, np.inf)
         onto_right = root @ axes * sound**-0.25
-        _multiply(left, right_gram @ onto_right * sound**-0.5)
-        _multiply(right, onto_right)
+        multiply(left, right_gram @ onto_right * sound**-0.5)
+        multiply(right, onto_right)
         self.used = len(squares)
-
-
-def _gram(table: Singles) -> Doubles:
-    def part(start: int, stop: int) -> Doubles:
-        return (table[start:stop].T @ table[start:stop]).astype(np.float64)
-
-    return sum_blocks(part, even_blocks(len(table), _BLOCK_ROWS))
-
-
-def _multiply(table: Singles, matrix: Doubles) -> None:
-    """Overwrites the table's first columns with its product."""
-    narrow = matrix.astype(np.float32)
-
-    def part(start: int, stop: int) -> None:
-        table[start:stop, : narrow.shape[1]] = table[start:stop] @ narrow
-
-    run_blocks(part, even_blocks(len(table), _BLOCK_ROWS))
 
 
 def effect_on_ratings(deviations: Singles, others: Singles, shares: Singles) -> Singles:

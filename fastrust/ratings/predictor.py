@@ -10,12 +10,12 @@ from .._core.checks import check_array, check_count
 from .._core.locking import Transaction
 from .._core.model import Seed
 from .._dask import by_partition
+from .._lists.rows import SparseRows
+from .base import RatingModel
 from .feedback import Feedback
 from .folding import Change
 from .gibbs import NoiseSampler, SideSampler, side_features
 from .posterior import MeanProduct, RowVariances, effect_on_ratings
-from .recommender import RatingModel
-from .rows import SparseRows
 from .taste import Taste
 
 _FIRST_NOISE = 0.5

@@ -17,11 +17,11 @@ from .._compute.contract import Counts, Singles
 from .._compute.grouping import offsets_from
 from .._core.checks import check_memory
 from .._dask import shared, task
+from .._lists.rows import SparseRows
 from ..data.roles import RATINGS, find_columns
 from ..data.tables import as_table
 from . import blocks
 from .feedback import NO_RATINGS, RatingScale
-from .rows import SparseRows
 
 _BLOCK_RATINGS = 4_000_000
 #: Fewer ratings than would fill so many blocks still get them, if they came in as many partitions.

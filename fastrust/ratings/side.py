@@ -11,10 +11,10 @@ from .._compute.grouping import sorted_set
 from .._core.checks import check_array
 from .._core.locking import Transaction
 from .._core.saved import Saved
+from .._lists.rows import with_bias
 from ..data.id_index import IdIndex
 from ..data.ids import IdColumn
 from .folding import Change
-from .rows import with_bias
 
 _LEAST_BIAS_VARIANCE = 0.05
 

@@ -15,8 +15,9 @@ from .._compute.contract import Counts, Ids, Singles
 from .._core.checks import check_array
 from .._core.locking import Transaction
 from .._core.saved import Saved
+from .._lists.rows import SparseRows
+from .._lists.svd import degrees, inverse, leading_axes
 from .folding import Change
-from .rows import SparseRows
 
 _MAX_RANK = 63
 _SPARE_RANK = 9
@@ -43,21 +44,13 @@ class Taste(Saved):
     def of(cls, history: SparseRows) -> Self:
         by_item = history.transposed()
         rank = int(np.clip(min(len(history), len(by_item)) // 8, 1, _MAX_RANK))
-        item_scale = _degrees(by_item) ** -0.25
+        item_scale = degrees(by_item) ** -0.25
         # A fixed seed: the taste is a function of the history alone.
         rng = np.random.default_rng(0)
-        right = rng.standard_normal((len(by_item), rank + _SPARE_RANK), np.float32)
-        for _ in range(_ITERATIONS):
-            right = item_scale * by_item.times(
-                history.times(item_scale * right) / _degrees(history)
-            )
-            squares, axes = _principal_axes(right)
-            right = (right @ (axes * _inverse(np.sqrt(squares)))).astype(np.float32)
-        left = history.times(item_scale * right) * _degrees(history) ** -0.5
-        gains, axes = _principal_axes(left)
-        gains, axes = gains[:rank].astype(np.float32), axes[:, :rank].astype(np.float32)
-        right = right @ axes
-        users = _user_table(left @ axes)
+        start = rng.standard_normal((len(by_item), rank + _SPARE_RANK), np.float32)
+        right, gains = leading_axes(history, by_item, item_scale, start, _ITERATIONS)
+        right, gains = right[:, :rank], gains[:rank].copy()
+        users = _user_table(history.times(item_scale * right) * degrees(history) ** -0.5)
         items = _item_table(right / item_scale * _fade(gains), by_item.counts / len(history))
         return cls(users, items, right * item_scale, gains)
 
@@ -80,13 +73,13 @@ class Taste(Saved):
         items = edit.grown(self.items, n_items + 1)
         no_basis = np.zeros((n_items - len(self.basis), len(self.gains)))
         basis = edit.appended(self.basis, no_basis)
-        coordinates = by_user.rows.times(basis) * _degrees(by_user.rows) ** -0.5
+        coordinates = by_user.rows.times(basis) * degrees(by_user.rows) ** -0.5
         edit.write(users, by_user.codes, _user_table(coordinates)[:-1])
         if len(by_item.codes):
             raters, rows = by_item.rows.compacted()
             scales = degrees_of(raters).astype(np.float32)[:, None] ** -0.5
-            sums = rows.times(users[raters, :-1] * scales) * _inverse(self.gains)
-            edit.write(basis, by_item.codes, sums * _degrees(rows) ** -0.5)
+            sums = rows.times(users[raters, :-1] * scales) * inverse(self.gains)
+            edit.write(basis, by_item.codes, sums * degrees(rows) ** -0.5)
             placed = _item_table(sums * _fade(self.gains), rows.counts / n_users)
             edit.write(items, by_item.codes, placed[:-1])
         return type(self)(users, items, basis, self.gains)
@@ -98,25 +91,9 @@ class Taste(Saved):
         check_array("items", self.items, np.float32, (n_items + 1, rank + 1))
 
 
-def _degrees(rows: SparseRows) -> Singles:
-    return np.maximum(rows.counts, 1).astype(np.float32)[:, None]
-
-
-def _principal_axes(table: Singles) -> tuple[np.ndarray, np.ndarray]:
-    """The squared singular values, largest first, and the right singular vectors."""
-    wide = table.astype(np.float64)
-    squares, axes = np.linalg.eigh(wide.T @ wide)
-    return np.maximum(squares[::-1], 0), axes[:, ::-1]
-
-
-def _inverse(values: np.ndarray) -> np.ndarray:
-    """1 / values, and 0 for those that are rounding error beside the first."""
-    return np.divide(1, values, out=np.zeros_like(values), where=values > 1e-6 * values[0])
-
-
 def _fade(gains: Singles) -> Singles:
     """Weak directions count for less, which makes the exact rank matter little."""
-    return gains * _inverse(gains + _FADE * gains[-1])
+    return gains * inverse(gains + _FADE * gains[-1])
 
 
 def _user_table(coordinates: Singles) -> Singles:

@@ -7,10 +7,10 @@ from .._compute import stage
 from .._compute.contract import Singles
 from .._core.checks import check_between, check_count
 from .._core.model import Seed
+from .._lists.rows import with_bias
 from .alternating import Residuals
+from .base import RatingModel
 from .feedback import Feedback
-from .recommender import RatingModel
-from .rows import with_bias
 
 # Constant ridges beside the paper's, which alone would hardly shrink a row of few entries.
 _LIKE_RIDGE, _STAR_RIDGE = 5.0, 12.0

@@ -9,7 +9,7 @@ import pytest
 
 import fastrust as fr
 from fastrust._compute import report_progress
-from fastrust.ratings.rows import SparseRows
+from fastrust._lists.rows import SparseRows
 
 RATINGS = fr.datasets.make_ratings(200, 120, 6000, random_state=0)
 TRAIN, HIDDEN = RATINGS[:5400], RATINGS[5400:]

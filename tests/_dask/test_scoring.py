@@ -65,3 +65,10 @@ def test_ids_match_by_spelling_in_every_partition():
         for model in (local, remote):
             found = model.predict(mixed).compute()
             np.testing.assert_allclose(found, local.predict(stars), rtol=1e-4)
+
+
+def test_lists_for_all_users(dd):
+    model = zoo.fitted("Recommender")
+    users = dd.from_pandas(pd.Series(range(32)), 3)
+    lists = model.recommend(users, k=3).compute().reset_index(drop=True)
+    pd.testing.assert_frame_equal(lists, model.recommend(range(32), k=3), rtol=1e-4)

@@ -10,8 +10,8 @@ from sklearn.datasets import load_breast_cancer, make_moons
 from sklearn.utils import shuffle
 
 import fastrust as fr
+from fastrust._lists.scale import usual_ratings
 from fastrust.evaluation import compare, g_mean
-from fastrust.ratings.wild import usual_ratings
 
 pytestmark = pytest.mark.one_backend
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from fastrust.ratings.ranking import Banned, Catalogue, Gate, top_items
-from fastrust.ratings.rows import offsets_from
+from fastrust._lists.rows import offsets_from
+from fastrust._lists.top_items import Banned, Catalogue, Gate, top_items
 
 
 @pytest.mark.parametrize("gated", [False, True])

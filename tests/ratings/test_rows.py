@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from fastrust.ratings.rows import NO_VALUES, SparseRows, offsets_from, predict_pairs
+from fastrust._lists.rows import NO_VALUES, SparseRows, offsets_from, predict_pairs
 
 
 def random_rows(rng, lengths, n_columns, weighted=False):

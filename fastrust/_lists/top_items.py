@@ -1,12 +1,15 @@
 """The best items for many queries, a block at a time."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from .._compute import even_blocks, kernels, run_blocks, serial_blas
 from .._compute.contract import Counts, Ids, Singles
 from .._core.checks import check_memory
+from ..data.id_index import IdIndex
+from ..data.ids import IdColumn, id_table
 from .rows import NO_TABLE, SparseRows
 
 _PANEL, _GROUP = 128, 48
@@ -59,18 +62,39 @@ class Ranked(NamedTuple):
     ranks: Counts
     scores: Singles
 
+    @classmethod
+    def of(cls, items: Ids, scores: Singles) -> Self:
+        """From a row for each query, best first and padded with -1."""
+        rows, places = np.nonzero(found := items >= 0)
+        return cls(rows, items[found], places + 1, scores[found])
+
+    def to_frame(
+        self,
+        asked: IdColumn,
+        items: IdIndex,
+        names: tuple[str, str] = ("user", "item"),
+        **more: Any,
+    ) -> pd.DataFrame:
+        """Who asked, the item, its rank and its score; `more` adds or replaces columns."""
+        ends = dict(zip(names, (asked.values[self.queries], items.ids[self.items]), strict=True))
+        return id_table(
+            **ends | {"rank": self.ranks, "score": self.scores.astype(np.float64)} | more
+        )
+
+
+def empty_lists(n_queries: int, k: int) -> tuple[Ids, Singles]:
+    """Room for each query's k items and their scores."""
+    check_memory("this list", _BYTES_PER_RESULT * n_queries * k, "ask for a smaller k")
+    return np.empty((n_queries, k), np.int32), np.empty((n_queries, k), np.float32)
+
 
 @serial_blas()
 def top_items(
     queries: Singles, catalogue: Catalogue, k: int, banned: Banned, gate: Gate | None = None
 ) -> Ranked:
     """Up to k items for each query, by their product. Of equals, the earlier item comes first."""
-    shape = len(queries), max(min(k, catalogue.n_items), 1)
-    check_memory("this list", _BYTES_PER_RESULT * shape[0] * shape[1], "ask for a smaller k")
-    items, scores = np.empty(shape, np.int32), np.empty(shape, np.float32)
+    items, scores = empty_lists(len(queries), max(min(k, catalogue.n_items), 1))
     groups = max(_BLOCK_PAIRS // (_GROUP * max(catalogue.n_items, _PANEL)), 1)
     arguments = queries, catalogue.panels, *banned, *(gate or Gate()), items, scores
     run_blocks(kernels.top_items, even_blocks(len(queries), groups * _GROUP), *arguments)
-    found = items >= 0
-    rows, places = np.nonzero(found)
-    return Ranked(rows, items[found], places + 1, scores[found])
+    return Ranked.of(items, scores)

@@ -1,4 +1,4 @@
-"""Sparse rows of ratings, and the solve that every factor model is made of."""
+"""Sparse rows of ratings or clicks, and the solve that every factor model is made of."""
 
 from typing import Any, Self
 
@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from .._compute import blocks_by_cost, even_blocks, kernels, run_blocks, serial_blas
 from .._compute.contract import Counts, Ids, Singles
-from .._compute.grouping import offsets_from, run_positions
+from .._compute.grouping import group_rows, offsets_from, run_positions
 from .._core.caching import cached_property
 from .._core.checks import check_array, check_indices
 from .._core.saved import Saved
@@ -22,7 +22,10 @@ _BLOCK_PAIRS = 50_000
 
 
 class SparseRows(Saved):
-    """Compressed rows in which a stored 0 is a value. Without weights, every entry weighs 1."""
+    """Compressed rows in which a stored 0 is a value. Without weights, every entry weighs 1.
+
+    Values may instead be a table with a row for each entry. Then a row's columns are in any order.
+    """
 
     def __init__(
         self,
@@ -34,6 +37,12 @@ class SparseRows(Saved):
     ) -> None:
         self.offsets, self.columns, self.values = offsets, columns, values
         self.n_columns, self.weights = n_columns, weights
+
+    @classmethod
+    def grouped(cls, rows: Ids, columns: Ids, values: Singles, shape: tuple[int, int]) -> Self:
+        """From entries, which keep their order within a row."""
+        order, offsets = group_rows(rows, shape[0])
+        return cls(offsets, columns.take(order), values.take(order, axis=0), shape[1])
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -86,13 +95,22 @@ class SparseRows(Saved):
         entries = np.flatnonzero(kept)
         return self._subset(entries, np.searchsorted(entries, self.offsets))
 
+    def last(self, n_entries: int) -> Self:
+        """At most so many from the end of each row."""
+        if self.counts.max(initial=0) <= n_entries:
+            return self
+        lengths = np.minimum(self.counts, n_entries)
+        return self._subset(
+            run_positions(self.offsets[1:] - lengths, lengths), offsets_from(lengths)
+        )
+
     def informative(self) -> Self:
         """Without the entries that weigh nothing."""
         return self if self.weights.all() else self.where(self.weights > 0)
 
     def _subset(self, entries: Counts, offsets: Counts) -> Self:
         weights = self.weights[entries] if len(self.weights) else NO_VALUES
-        columns, values = self.columns[entries], self.values[entries]
+        columns, values = self.columns[entries], self.values.take(entries, axis=0)
         return type(self)(offsets, columns, values, self.n_columns, weights)
 
     def times(self, table: np.ndarray, values: Singles = NO_VALUES) -> Singles:
@@ -142,14 +160,14 @@ class SparseRows(Saved):
 
     def _check_state(self) -> None:
         size = len(check_array("columns", self.columns, np.int32, (None,)))
-        check_array("values", self.values, np.float32, (size,))
+        check_array("values", self.values, np.float32, (size, *self.values.shape[1:2]))
         check_array("weights", self.weights, np.float32, (size if len(self.weights) else 0,))
         offsets = check_array("offsets", self.offsets, np.int64, (None,))
         check_indices("offsets", offsets, size + 1)
         check_indices("columns", self.columns, self.n_columns)
         if offsets[0] != 0 or offsets[-1] != size or (np.diff(offsets) < 0).any():
             raise ValueError("the rows' offsets are out of order")
-        if not self.matrix().has_canonical_format:
+        if self.values.ndim == 1 and not self.matrix().has_canonical_format:
             raise ValueError("a row's columns are out of order")
 
 

@@ -1,4 +1,4 @@
-"""Ratings that would drown all the others: slips of the hand, codes for "none", and counts."""
+"""A scale of ratings: which are high, and which would drown the rest, as slips and codes do."""
 
 from itertools import product
 
@@ -6,6 +6,9 @@ import numpy as np
 
 from .._compute.contract import Doubles
 
+#: A rating is high above this share of the range: 4 or more, of 1 to 5 or of 0.5 to 5.
+HIGH_SHARE = 0.7
+_WILD_RANGE = 10  # standard deviations
 #: A value is wild if it lies so many widths of the scale, counted from 0, beyond every usual one.
 WILD_WIDTHS = 2
 #: A code lies so many ranges of the scale beyond it. A scale of two or three levels says less.
@@ -18,16 +21,42 @@ _MAX_STEPS = 12
 _SAMPLE = 50_000
 
 
-def usual_ratings(ratings: Doubles) -> tuple[float, float]:
-    """The least and the greatest rating that is not wild. Raises if these are no ratings at all.
+def high_threshold(ratings: Doubles) -> float:
+    """The least rating that counts as high. A few wild ones do not stretch the range.
 
-    >>> usual_ratings(np.array([1.0, 2, 3, 4, 5] * 10 + [999]))
+    >>> round(high_threshold(np.array([1, 2, 3, 4, 5] * 100 + [9000.0])), 3)
+    3.8
+    """
+    lowest, highest = float(ratings.min()), float(ratings.max())
+    if highest - lowest > _WILD_RANGE * ratings.std():
+        low, high = np.quantile(ratings, [0.01, 0.99], method="nearest")
+        if high > low:
+            usual = ratings[(ratings >= 2 * low - high) & (ratings <= 2 * high - low)]
+            lowest, highest = float(usual.min()), float(usual.max())
+    # The nudge keeps a rating that sits on the threshold high in any unit.
+    return lowest + (HIGH_SHARE - 1e-9) * (highest - lowest)
+
+
+def usual_ratings(ratings: Doubles) -> tuple[float, float]:
+    """`usual_range_of` values that are to be predicted. Raises if they are no ratings at all."""
+    bounds = usual_range_of(ratings)
+    if len(ratings) >= _FEWEST_RATINGS:
+        sample = _sample(ratings).clip(*bounds)
+        _refuse_counts(sample)
+        _refuse_codes(np.unique(sample))
+    return bounds
+
+
+def usual_range_of(ratings: Doubles) -> tuple[float, float]:
+    """The least and the greatest rating that is not wild.
+
+    >>> usual_range_of(np.array([1.0, 2, 3, 4, 5] * 10 + [999]))
     (1.0, 5.0)
     """
     extremes = [float(ratings.min()), float(ratings.max())]
     if len(ratings) < _FEWEST_RATINGS:
         return extremes[0], extremes[1]
-    sample = np.sort(ratings[:: len(ratings) // _SAMPLE + 1])
+    sample = _sample(ratings)
     lowest, highest = _within_reach(sample, extremes)
     if [lowest, highest] != extremes:  # the sample may have missed the values between
         outside = ratings[(ratings < lowest) | (ratings > highest)]
@@ -36,10 +65,11 @@ def usual_ratings(ratings: Doubles) -> tuple[float, float]:
             len(ratings) // _RARE, 1
         ):
             lowest, highest = extremes
-    sample = sample.clip(lowest, highest)
-    _refuse_counts(sample)
-    _refuse_codes(np.unique(sample))
     return lowest, highest
+
+
+def _sample(ratings: Doubles) -> Doubles:
+    return np.sort(ratings[:: len(ratings) // _SAMPLE + 1])
 
 
 def _within_reach(sample: Doubles, others: Doubles | list[float]) -> tuple[float, float]:
@@ -78,6 +108,6 @@ def _refuse_counts(sample: Doubles) -> None:
     if sample[0] >= 0 and 2 * squares[-(len(sample) // 100) :].sum() > squares.sum():
         raise ValueError(
             f"these look like counts or amounts, not ratings: half are {np.median(sample):g} or "
-            f"less, and they reach {sample[-1]:g}. To rank items, give every row the rating 1; "
+            f"less, and they reach {sample[-1]:g}. To rank items, use Recommender; "
             "to predict the values, pass their logarithms"
         )

@@ -1,0 +1,68 @@
+"""Named groups of arrays, for kernels that read many. Each is a struct in C++, in this order."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import Bytes, Counts, Ids, Singles
+
+
+class Table(NamedTuple):
+    """Sparse rows. Row r is row places[r] of a pool; the last place, and any beyond, is empty."""
+
+    places: Counts
+    offsets: Counts
+    columns: Ids
+    #: A row for each entry.
+    values: Singles
+
+
+class Catalogue(NamedTuple):
+    """As in `recommend.tables.Tables`."""
+
+    neighbors: Table
+    users_of: Table
+    items_of: Table
+    terms_of: Table
+    items_with: Table
+    user_weights: Singles
+    damping: Singles
+    statistics: Singles
+    vectors: Singles
+    filters: Singles
+    ease: Singles
+    is_ordered: bool
+    high: float
+
+
+class Queries(NamedTuple):
+    #: Each query's row of `clicks` and of `friends`.
+    rows: Ids
+    clicks: Table
+    friends: Table
+    #: By a query's position, the items that it may not get.
+    banned: Table
+
+
+class Choice(NamedTuple):
+    #: By item; empty allows all.
+    is_allowed: Bytes
+    #: The items that fill a list, in this order.
+    hot: Ids
+    popular: Ids
+    #: How many candidates to take from outside the history, and from within it.
+    n_new: int
+    n_own: int
+
+
+class Work(NamedTuple):
+    """Scratch arrays by item, by user and by term. All but the pool and keys stay zero."""
+
+    sums: Singles
+    pool: Ids
+    keys: NDArray[np.uint64]
+    states: Bytes
+    slots: Ids
+    overlaps: Singles
+    profile: Singles

@@ -1,0 +1,1 @@
+"""What the rating models and the recommender share: sparse rows, their SVD, and lists of items."""
