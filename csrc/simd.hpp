@@ -98,6 +98,19 @@ inline unsigned lane_bits(Vec<std::int32_t> holds) {
 #endif
 }
 
+// Writes the lanes whose bits are set, and returns their number. It may write a whole vector.
+inline int store_where(std::int32_t* to, Vec<std::int32_t> value, unsigned bits) {
+#if defined(__AVX512F__)
+  store(to, (Vec<std::int32_t>)_mm512_maskz_compress_epi32(bits, (__m512i)value));
+  return __builtin_popcount(bits);
+#else
+  int count = 0;
+  for (int lane = 0; lane < kLanes<std::int32_t>; ++lane)
+    to[count] = value[lane], count += bits >> lane & 1;
+  return count;
+#endif
+}
+
 // The first `count` lanes from memory and zeros after them. Reads no further.
 inline Vec<std::int32_t> load_first(const std::int32_t* from, int count) {
 #if defined(__AVX512F__)

@@ -15,6 +15,7 @@ SECTIONS = {
     "Trust": "trust",
     "Links": "links",
     "Streams": "online",
+    "Recommending": "recommend",
     "Ratings": "ratings",
     "Graphs": "graph",
     "Kernel space": "kernel_space",

@@ -5,10 +5,10 @@
 // maximum of 1, and the best totals become candidates. Their features come from a second look at
 // the same rows, in which a vector gather of each item's state skips all but the candidates.
 //
-// Preconditions: the work arrays are zero but for `pool` and `keys`, and are left so; `states` has
-// three spare bytes; `damping` is positive; vectors have a multiple of 16 columns; `features` is
-// zero, with kFeatures rows a query; `candidates` is -1, and has room for `n_new` + `n_own`.
-// The order of the features is that of recommend/features.py.
+// Preconditions: the work arrays are zero but for `pool` and `keys`, and are left so; `states` and
+// `pool` have three spare entries; `damping` is positive; vectors have a multiple of 16 columns;
+// `features` is zero, with kFeatures rows a query; `candidates` is -1, and has room for `n_new` +
+// `n_own`. The order of the features is that of recommend/features.py.
 #pragma once
 
 #include <cmath>
@@ -81,6 +81,14 @@ struct Work {
   Matrix<float> profile;
 };
 
+using Quad = float __attribute__((vector_size(16)));
+
+inline Quad load_quad(const float* from) {
+  Quad value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
 class Describer {
  public:
   Describer(const Catalogue& catalogue, const Choice& choice, const Work& work)
@@ -149,11 +157,13 @@ class Describer {
     Id* const met = work_.pool.data;
     float* const overlaps = work_.overlaps.data;
     Index n_met = 0;
-    for (const Past& past : history_) data_.users_of.prefetch(past.item);
+    const auto item_at = [&](Index age) { return history_[age].item; };
+    rows_.assign(data_.users_of, history_.size(), item_at);
+    links_.assign(data_.neighbors, history_.size(), item_at);
     for (const Past& past : history_) {
       const float weight = data_.damping[past.item];
 #pragma GCC unroll 4
-      for (Id user : data_.users_of[past.item].columns) {
+      for (Id user : rows_.next(&past - history_.data()).columns) {
         met[n_met] = user, n_met += overlaps[user] == 0;
         overlaps[user] += weight;
       }
@@ -199,9 +209,9 @@ class Describer {
 
   void spread() {
     n_met_ = 0;
-    for (const Past& past : history_) data_.neighbors.prefetch(past.item);
+    rows_.assign(data_.items_of, alike_.size(), [&](Index at) { return id_of(alike_[at]); });
     for (const Past& past : history_) {
-      const Row row = data_.neighbors[past.item];
+      const Row row = links_.next(&past - history_.data());
       const float *links = row.values.data, root = data_.statistics[past.item][kInverseRoot];
       const float weight = past.weight * root, recency = past.recency * root;
       if (data_.is_ordered)
@@ -214,11 +224,10 @@ class Describer {
         scatter(row.columns,
                 [=](float* sums, Index at) { sums[kByNeighbors] += weight * links[2 * at]; });
     }
-    for (Key user : alike_) data_.items_of.prefetch(id_of(user));
-    for (Key user : alike_) {
+    for (Index at = 0, n_alike = alike_.size(); at < n_alike; ++at) {
+      const Key user = alike_[at];
       const float weight = score_of(user) * score_of(user);
-      scatter(data_.items_of[id_of(user)].columns,
-              [=](float* sums, Index) { sums[kByUsers] += weight; });
+      scatter(rows_.next(at).columns, [=](float* sums, Index) { sums[kByUsers] += weight; });
     }
     for (Id user : friends_) {
       const float share = 1.f / friends_.size;
@@ -255,17 +264,13 @@ class Describer {
 
   float ease_of(Id item) const { return item < Index(ease_.size()) ? ease_[item] : 0; }
 
-  using Sums = float __attribute__((vector_size(4 * kSources)));
-
-  Sums damped(Id item) const {
-    Sums sums;
-    std::memcpy(&sums, work_.sums.data + Index{item} * kSources, sizeof sums);
+  Quad damped(Id item) const {
     const float damping = data_.damping[item];
-    return sums * Sums{damping, damping, damping, 1};
+    return load_quad(work_.sums.data + Index{item} * kSources) * Quad{damping, damping, damping, 1};
   }
 
   void choose() {
-    Sums largest = Sums{} + 1e-20f;
+    Quad largest = Quad{} + 1e-20f;
     float largest_ease = 1e-20f;
     Index count = 0;
     Id* const pool = work_.pool.data;
@@ -274,9 +279,9 @@ class Describer {
       largest = simd::max(largest, damped(pool[at]));
       largest_ease = std::max(largest_ease, ease_of(pool[at]));
     }
-    const Sums scales = Sums{1, 1, 1, friends_.size ? 0.7f : 0.3f} / largest;
+    const Quad scales = Quad{1, 1, 1, friends_.size ? 0.7f : 0.3f} / largest;
     const auto total = [&, ease_scale = 2 / largest_ease](Id item) {
-      const Sums parts = damped(item) * scales;
+      const Quad parts = damped(item) * scales;
       return (parts[0] + parts[1]) + (parts[2] + parts[3]) +
              std::max(ease_of(item), 0.f) * ease_scale;
     };
@@ -313,69 +318,89 @@ class Describer {
     candidates_[candidates_.size++] = item;
   }
 
-  // Calls visit(a candidate's slot, its place in the row).
+  // Calls visit(a candidate's slot, its place in the row). Listing them first spares the branches.
   template <class Visit>
-  void for_candidates(Span<const Id> row, Visit visit) const {
+  void for_candidates(Span<const Id> row, Visit visit) {
     constexpr int kLanes = simd::kLanes<Id>;
-    for (Index first = 0; first < row.size; first += kLanes) {
+    if (Index(hits_.size()) < row.size + kLanes) hits_.resize(row.size + kLanes);
+    Id* const hits = hits_.data();
+    const Id* const slots = work_.slots.data;
+    Index n_hits = 0;
+    for (Id first = 0; first < row.size; first += kLanes) {
       const int n_lanes = static_cast<int>(std::min<Index>(kLanes, row.size - first));
       const auto states =
           simd::gather(work_.states.data, simd::load_first(row.data + first, n_lanes));
-      for (unsigned hits = simd::lane_bits(states >= int{kCandidate}) & ((1u << n_lanes) - 1); hits;
-           hits &= hits - 1) {
-        const Index at = first + __builtin_ctz(hits);
-        visit(work_.slots[row[at]], at);
-      }
+      const unsigned bits = simd::lane_bits(states >= int{kCandidate}) & ((1u << n_lanes) - 1);
+      n_hits += simd::store_where(hits + n_hits, simd::lane_numbers() + first, bits);
     }
+    for (Id at : Span<Id>{hits, n_hits}) visit(slots[row[at]], at);
   }
 
+  // A candidate's sums over rows. What depends on the candidate alone is applied afterwards.
+  struct Totals {
+    Quad walks, cosines, largest, recent, last, onward;
+  };
+
   void add_link_features() {
-    const Matrix<float> out = out_;
-    for (Index slot = 0; slot < candidates_.size; ++slot)  // here until the walks are done
-      out[kItemDegree][slot] = data_.statistics[candidates_[slot]][kInverseRoot];
+    totals_.assign(candidates_.size, Totals{});
+    Totals* const totals = totals_.data();
+    seeds_.assign(data_.neighbors, n_seeds_, [&](Index seed) { return candidates_[seed]; });
     for (const Past& past : history_) {
-      const Row row = data_.neighbors[past.item];
+      const Row row = links_[&past - history_.data()];
       const float root = data_.statistics[past.item][kInverseRoot];
-      const float doubted = 1 / (data_.statistics[past.item][kDegree] + 3);
-      const float is_last = &past == history_.data();
-      for_candidates(row.columns, [&](Index slot, Index at) {
-        const float *link = row.values[at], other_root = out[kItemDegree][slot];
-        const float walk = link[kWeight] * root, cosine = link[kShared] * root * other_root;
-        out[kWalk][slot] += walk, out[kLikedWalk][slot] += walk * past.liking;
-        out[kFromShare][slot] += walk * root,
-            out[kToShare][slot] += link[kWeight] * other_root * other_root;
-        out[kCosine][slot] += cosine, out[kCosineSquared][slot] += cosine * cosine;
-        out[kLinked][slot] += 1;
-        out[kBestCosine][slot] = std::max(out[kBestCosine][slot], cosine);
-        out[kBestConfidence][slot] = std::max(out[kBestConfidence][slot], link[kShared] * doubted);
-        if (!data_.is_ordered) return;
-        const float after = link[kAfter] * root, before = link[kBefore] * root;
-        out[kRecentWalk][slot] += walk * past.recency, out[kLastCosine][slot] += cosine * is_last;
-        out[kAfterRecent][slot] += after * past.recency,
-            out[kBeforeRecent][slot] += before * past.recency;
-        out[kAfterLast][slot] += after * is_last, out[kBeforeLast][slot] += before * is_last;
-        out[kNearAny][slot] += after + before;
+      const Quad walks{root, root * past.liking, root * root, 1};
+      const Quad largest{root, 1 / (data_.statistics[past.item][kDegree] + 3), 0, 0};
+      const float recent = root * past.recency, last = root * (&past == history_.data());
+      const bool is_ordered = data_.is_ordered;
+      for_candidates(row.columns, [=](Index slot, Index at) {
+        const float *link = row.values[at], cosine = link[kShared] * root;
+        Totals& sums = totals[slot];
+        sums.walks += walks * link[kWeight];
+        sums.largest = simd::max(sums.largest, largest * link[kShared]);
+        sums.cosines += Quad{cosine, cosine * cosine, 1,
+                             is_ordered ? (link[kAfter] + link[kBefore]) * root : 0};
+        if (is_ordered)
+          sums.recent += recent * load_quad(link), sums.last += last * load_quad(link);
       });
     }
-    for (Index seed = 0; seed < n_seeds_; ++seed) data_.neighbors.prefetch(candidates_[seed]);
     for (Index seed = 0; seed < n_seeds_; ++seed) {
-      const Row row = data_.neighbors[candidates_[seed]];
-      const float weight = out[kRetrieval][seed] * out[kItemDegree][seed];
-      for_candidates(row.columns, [&](Index slot, Index at) {
-        const float* link = row.values[at];
-        out[kSecondWalk][slot] += weight * link[kWeight];
-        if (data_.is_ordered)
-          out[kSecondNear][slot] += weight * (link[kAfter] + 0.5f * link[kBefore]);
-      });
+      const Row row = seeds_.next(seed);
+      const float weight =
+          out_[kRetrieval][seed] * data_.statistics[candidates_[seed]][kInverseRoot];
+      if (data_.is_ordered)
+        for_candidates(row.columns, [=](Index slot, Index at) {
+          totals[slot].onward += weight * load_quad(row.values[at]);
+        });
+      else
+        for_candidates(row.columns, [=](Index slot, Index at) {
+          totals[slot].onward += Quad{weight * row.values[at][kWeight]};
+        });
+    }
+    for (Index slot = 0; slot < candidates_.size; ++slot) {
+      const auto& [walks, cosines, largest, recent, last, onward] = totals[slot];
+      const float root = data_.statistics[candidates_[slot]][kInverseRoot];
+      const float damping = data_.damping[candidates_[slot]];
+      const auto set = [&](Feature feature, float value) { out_[feature][slot] = value; };
+      set(kWalk, walks[0] * damping), set(kLikedWalk, walks[1] * damping);
+      set(kFromShare, walks[2]), set(kToShare, walks[3] * root * root);
+      set(kCosine, cosines[0] * root), set(kCosineSquared, cosines[1] * root * root);
+      set(kLinked, cosines[2]), set(kNearAny, cosines[3] * damping);
+      set(kBestCosine, largest[0] * root), set(kBestConfidence, largest[1]);
+      set(kRecentWalk, recent[kWeight] * damping), set(kLastCosine, last[kShared] * root);
+      set(kAfterRecent, recent[kAfter] * damping), set(kBeforeRecent, recent[kBefore] * damping);
+      set(kAfterLast, last[kAfter] * damping), set(kBeforeLast, last[kBefore] * damping);
+      set(kSecondWalk, onward[kWeight] * damping);
+      set(kSecondNear, (onward[kAfter] + 0.5f * onward[kBefore]) * damping);
     }
   }
 
   void add_user_features() {
     const Matrix<float> out = out_;
-    for (Key user : alike_) {
+    float *const alike = out[kAlike], *const most_alike = out[kMostAlike];
+    for (const Key& user : alike_) {
       const float likeness = score_of(user), cubed = likeness * likeness * likeness;
-      for_candidates(data_.items_of[id_of(user)].columns, [&](Index slot, Index) {
-        out[kAlike][slot] += likeness, out[kMostAlike][slot] += cubed;
+      for_candidates(rows_[&user - alike_.data()].columns, [=](Index slot, Index) {
+        alike[slot] += likeness, most_alike[slot] += cubed;
       });
     }
     for (Id user : friends_) {
@@ -399,6 +424,8 @@ class Describer {
     for (const Past& past : history_) total_recency += past.recency;
     std::fill(projections_.begin(), projections_.end(), 0.f);
     float* const sums = projections_.data();
+    for (const Past& past : history_) __builtin_prefetch(data_.vectors[past.item]);
+    for (Id item : candidates_) __builtin_prefetch(data_.vectors[item]);
     for (const Past& past : history_) {
       const float root = data_.statistics[past.item][kInverseRoot];
       const float unit = data_.statistics[past.item][kInverseNorm];
@@ -455,9 +482,7 @@ class Describer {
     for (Index slot = 0; slot < candidates_.size; ++slot) {
       const Id item = candidates_[slot];
       work_.slots[item] = 0;
-      for (Feature walk : {kWalk, kLikedWalk, kSecondWalk, kAlike, kRecentWalk, kAfterRecent,
-                           kBeforeRecent, kAfterLast, kBeforeLast, kNearAny, kSecondNear})
-        out_[walk][slot] *= data_.damping[item];
+      out_[kAlike][slot] *= data_.damping[item];
       const Row terms = data_.terms_of[item];
       for (Index at = 0; at < terms.columns.size; ++at) {
         const float *sums = work_.profile[terms.columns[at]], value = terms.values[at][0];
@@ -479,7 +504,9 @@ class Describer {
   std::vector<float> ease_, projections_;
   std::vector<Past> history_;
   std::vector<Key> alike_;
-  std::vector<Id> terms_;
+  std::vector<Id> terms_, hits_;
+  std::vector<Totals> totals_;
+  RowList links_, seeds_, rows_;  // the last: the history's users, and then the alike users' items
   Span<const Id> friends_;
   Span<Id> candidates_;
   Matrix<float> out_;

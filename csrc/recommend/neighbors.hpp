@@ -23,13 +23,14 @@ inline void list_neighbors(Span<const Id> items, Table users_of, Table items_of,
                            Span<Id> neighbors, Matrix<float> values) {
   const bool is_ordered = values.cols == kLinkFields;
   Index n_written = 0;
+  RowList rows;
   for (Index query = 0; query < items.size; ++query) {
     const Id item = items[query];
     const Span<const Id> users = users_of[item].columns;
     Index n_met = 0;
+    rows.assign(items_of, users.size, [&](Index at) { return users[at]; });
     for (Index at = 0; at < users.size; ++at) {
-      items_of.prefetch(users[std::min(at + 2, users.size - 1)]);
-      const Span<const Id> row = items_of[users[at]].columns;
+      const Span<const Id> row = rows.next(at).columns;
       const float weight = std::pow(user_weights[users[at]], 1.2f);
 #pragma GCC unroll 4
       for (Id other : row) {

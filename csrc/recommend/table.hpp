@@ -5,6 +5,7 @@
 #include <cstring>
 #include <functional>
 #include <tuple>
+#include <vector>
 
 #include "simd.hpp"
 
@@ -28,11 +29,37 @@ struct Table {
     const Index first = offsets[place], size = offsets[place + 1] - first;
     return {{columns.data + first, size}, {values[first], size, values.cols}};
   }
+};
 
-  void prefetch(Index row) const {
-    const Row soon = (*this)[row];
-    __builtin_prefetch(soon.columns.data), __builtin_prefetch(soon.values.data);
+inline void prefetch(const Row& row) {
+  const Index size = std::min<Index>(row.columns.size, 320);
+  for (Index at = 0; at < size; at += 16) __builtin_prefetch(row.columns.data + at);
+  for (Index at = 0; at < size * row.values.cols; at += 16)
+    __builtin_prefetch(row.values.data + at);
+}
+
+// Rows that are looked up all at once, so that their cache misses overlap, and fetched ahead of
+// use.
+class RowList {
+ public:
+  template <class Number>
+  void assign(const Table& table, Index size, Number number_of) {
+    rows_.resize(size);
+    for (Index at = 0; at < size; ++at) rows_[at] = table[number_of(at)];
+    for (Index at = 0; at < std::min(size, kAhead); ++at) prefetch(rows_[at]);
   }
+
+  // For going through them in order.
+  const Row& next(Index at) const {
+    if (at + kAhead < Index(rows_.size())) prefetch(rows_[at + kAhead]);
+    return rows_[at];
+  }
+
+  const Row& operator[](Index at) const { return rows_[at]; }
+
+ private:
+  static constexpr Index kAhead = 4;
+  std::vector<Row> rows_;
 };
 
 // Orders by a score that is not negative, and then by the lower id.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable
 from datetime import datetime, time
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -113,7 +114,15 @@ def spellings(ids: NDArray[Any]) -> NDArray[Any]:
 def id_table(**columns: NDArray[Any]) -> pd.DataFrame:
     """A table whose ids stay as they are: pandas would infer a type for objects."""
     kept = {
-        name: pd.Series(values, dtype=object) if values.dtype == object else values
-        for name, values in columns.items()
+        at: pd.Series(values, dtype=object) if values.dtype == object else values
+        for at, values in enumerate(columns.values())
     }
-    return pd.DataFrame(kept, copy=False)
+    table = pd.DataFrame(kept, copy=False)
+    table.columns = _header(tuple(columns)).view()
+    return table
+
+
+@lru_cache(256)
+def _header(names: tuple[str, ...]) -> pd.Index:
+    """Building it takes as long as the rest of a small table."""
+    return pd.Index(names)

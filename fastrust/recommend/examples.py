@@ -23,8 +23,7 @@ _HIDDEN_SHARE, _LONG_HISTORY = 0.2, 40
 #: This share of a slice's users is hidden whole. Each is asked several times, with a few clicks as
 #: a session has or, at this share of the times, with their friends alone.
 _NEWCOMER_SHARE, _SESSIONS, _LONGEST_SESSION, _FRIENDS_ONLY_SHARE = 0.12, 8, 5, 0.4
-#: More newcomers than this are asked only once each.
-_FEW_NEWCOMERS = 300
+_MOST_NEWCOMERS, _MOST_SESSIONS = 700, 2000
 _GROUP = 512
 Mask = NDArray[np.bool_]
 NO_ROWS = Table(
@@ -50,8 +49,10 @@ def find_examples(
         if not len(able) or sum(len(x.labels) for x in examples) >= _ENOUGH:
             break
         chosen = rng.permutation(able)[: _USERS_IN_ORDER if is_ordered else _USERS]
-        newcomers, others = np.split(chosen, [int(_NEWCOMER_SHARE * len(chosen))])
-        sessions = newcomers.repeat(_SESSIONS if len(newcomers) <= _FEW_NEWCOMERS else 1)
+        newcomers, others = np.split(
+            chosen, [min(int(_NEWCOMER_SHARE * len(chosen)), _MOST_NEWCOMERS)]
+        )
+        sessions = np.tile(newcomers, _SESSIONS)[:_MOST_SESSIONS]
         order = rng.permutation(len(sessions) + len(others))
         users, is_session = np.append(sessions, others)[order], order < len(sessions)
         n_kept = np.where(is_session, rng.integers(1, _LONGEST_SESSION + 1, len(users)), -1)
@@ -112,7 +113,7 @@ def _labelled(
         found: dict[int, Examples] = {}
 
         def label(
-            queries: slice,
+            queries: Counts,
             candidates: Ids,
             features: Singles,
             users: Ids = some.rows,
@@ -125,7 +126,7 @@ def _labelled(
             wanted = np.arange(len(candidates))[:, None] << 32 | candidates
             labels = keys[keys[:-1].searchsorted(wanted)] == wanted
             useful = labels.any(axis=1)
-            found[queries.start] = Examples(
+            found[int(queries[0])] = Examples(
                 features[useful], labels[useful].astype(np.float32), candidates[useful] >= 0
             )
 

@@ -21,7 +21,7 @@ def work_arrays(room: int, n_terms: int = 0) -> Workspace:
         ((room, 4), np.float32),
         (room, np.int32),
         (room, np.uint64),
-        (room + 3, np.uint8),
+        (room, np.uint8),
     )
     others: Any = (room, np.int32), (room, np.float32), ((n_terms, 4), np.float32)
     return Workspace(*(Scratch(*kind) for kind in (*by_item, *others)))

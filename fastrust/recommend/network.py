@@ -16,7 +16,7 @@ from .features import FEATURES
 _UNITS, _BATCH = 32, 32
 #: Training takes so many passes over the examples, but at most so many steps.
 _PASSES, _MOST_STEPS = 8, 2000
-_RATE, _DECAY = 0.01, 0.1
+_RATE, _DECAY = 0.01, 0.03
 #: Before any example, the score follows these inputs, each relative to its query's largest.
 _FIRST_WEIGHTS = {"retrieval": 2.0, "degree": 0.2}
 #: Where no example repeats an item, this weight of its own count ranks it if repeats are asked for.

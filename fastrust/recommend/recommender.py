@@ -1,6 +1,7 @@
 """The recommended model for lists."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._compute import even_blocks, serial_blas, stage
-from .._compute.contract import Doubles, Ids, Singles
+from .._compute.contract import Counts, Doubles, Ids, Singles
 from .._compute.contract.groups import Choice, Queries
 from .._compute.grouping import has_repeats, run_positions, sorted_set
 from .._core.checks import check_count
@@ -148,7 +149,6 @@ class Recommender(Model):
         return self
 
     @lists_by_partition
-    @serial_blas()
     def recommend(
         self,
         users: Any = None,
@@ -171,7 +171,6 @@ class Recommender(Model):
         queries = Queries(rows, self.clicks_.table, self.friends_.table, NO_ROWS)
         return self._rank(queries, k, filters, repeats, self._score).to_frame(asked, self.items_)
 
-    @serial_blas()
     def recommend_for(
         self,
         history: Any,
@@ -431,14 +430,15 @@ class Recommender(Model):
         choice = tables.choice(choices, n_new, max(_OWN_CANDIDATES, k) * bool(repeats))
         best, scores = empty_lists(len(queries.rows), min(k, choice.n_new + choice.n_own))
 
-        def keep(rows: slice, candidates: Ids, features: Singles) -> None:
+        def keep(rows: Counts, candidates: Ids, features: Singles) -> None:
             found = score(candidates, features)
             found[candidates < 0] = -1
             order = (-found).argsort(axis=1, kind="stable")[:, : best.shape[1]]
             order += np.arange(0, found.size, found.shape[1])[:, None]
             best[rows], scores[rows] = candidates.take(order), found.take(order)
 
-        tables.describe(queries, choice, keep)
+        with serial_blas() if len(queries.rows) > 1 else nullcontext():  # it costs a small call 5%
+            tables.describe(queries, choice, keep)
         return Ranked.of(best, scores)
 
     def _check_state(self) -> None:

@@ -34,9 +34,9 @@ from .features import (
 from .neighbors import LONGEST_ROW, list_neighbors, work_arrays
 
 #: An item keeps so many neighbours; fewer where all together would pass _MOST_NEIGHBORS.
-_NEIGHBORS, _MOST_NEIGHBORS = 300, 60_000_000
+_NEIGHBORS, _MOST_NEIGHBORS = 200, 60_000_000
 _ITEMS_PER_TERM, _HOT_ITEMS = 200, 300
-_BLOCK_CELLS = 8192
+_BLOCK_CELLS, _MANY_QUERIES = 8192, 1000
 #: A click's part in the trend halves with each such share of all clicks that come after it.
 _HALF_LIFE = 0.05
 #: An update finds the neighbours again of the items that are clicked, and of so many before each.
@@ -128,13 +128,20 @@ class Tables(Saved):
         return Choice(is_allowed, popular[:0], popular, min(n_new, len(choices)), n_own)
 
     def describe(
-        self, queries: Queries, choice: Choice, use: Callable[[slice, Ids, Singles], object]
+        self, queries: Queries, choice: Choice, use: Callable[[Counts, Ids, Singles], object]
     ) -> None:
-        """Call `use(some queries, candidates, features)` on any thread, until all are described.
+        """Call `use(some queries' positions, candidates, features)` on any thread, for all of them.
 
         Candidates are padded with -1. Features are by query, feature and candidate.
         """
         width = max(-(-(choice.n_new + choice.n_own) // 16) * 16, 16)
+        order = np.arange(len(queries.rows))
+        if len(order) > _MANY_QUERIES and len(queries.clicks.columns):
+            order, banned = self._near_each_other(queries), queries.banned
+            places = np.append(banned.places.take(order, mode="clip"), banned.places[-1])
+            queries = queries._replace(
+                rows=queries.rows[order], banned=banned._replace(places=places)
+            )
 
         def block(*arguments: Any) -> None:
             *work, start, stop = arguments
@@ -143,7 +150,7 @@ class Tables(Saved):
             kernels.describe_candidates(
                 self._catalogue, queries, choice, Work(*work), candidates, features, start, stop
             )
-            use(slice(start, stop), candidates, features.reshape(stop - start, -1, width))
+            use(order[start:stop], candidates, features.reshape(stop - start, -1, width))
 
         run_blocks(block, even_blocks(len(queries.rows), _BLOCK_CELLS // width), self._workspace)
 
@@ -209,6 +216,12 @@ class Tables(Saved):
             edit,
         )
         return tables
+
+    def _near_each_other(self, queries: Queries) -> Counts:
+        """By their latest item's SVD, so that queries find each other's rows in the cache."""
+        places, offsets, items, _ = queries.clicks
+        latest = items[offsets[places.take(queries.rows, mode="clip") + 1] - 1]
+        return np.lexsort((latest, *(self.vectors[latest, 15:0:-1] > 0).T))
 
     def _grown(self, n_users: int, n_items: int, edit: Transaction) -> Self:
         tables = copy(self)
@@ -300,7 +313,7 @@ class Tables(Saved):
 
     @cached_property
     def _workspace(self) -> Workspace:
-        return work_arrays(self._room, len(self.items_with))
+        return work_arrays(self._room + 3, len(self.items_with))
 
     def _check_state(self) -> None:
         n_items, n_terms = (
