@@ -36,7 +36,11 @@ def files(tmp_path_factory):
         for rows, labels in [(X, y), *sources]
     )
     trades, accounts = fr.datasets.make_marketplace(100, 1500, random_state=0)
+    clicks, items = fr.datasets.make_clicks(80, 60, 1500, random_state=0)
     tables = {
+        "clicks": clicks[:1400],
+        "new_clicks": clicks[1400:],
+        "items": items,
         "trades": trades,
         "accounts": accounts,
         "edges": edges,

@@ -62,6 +62,9 @@ def holds_unix_times(column: Column) -> bool:
 
 def holds_packed_dates(column: Column) -> bool:
     """Whether it begins with dates such as 20240102."""
+    first = plain_numbers(column.head(1))
+    if first is not None and (first < 1e7).any():
+        return False  # spelling the numbers would slow a small update by an eighth
     text = _first_cells(column)
     return len(text) > 0 and bool(matching(text, _PACKED_DATE).all())
 

@@ -106,6 +106,7 @@ class Evidence(Describer):
         assert graph.times is not None and self._time_range
         trusts = graph.signs.take(edges) > 0
         times = graph.times.take(edges)
+        del edges  # a large fit's memory peaks here
         np.clip(times, self._time_range[0], self._time_range[1], out=times)
         return Timing(raters, ratees, trusts, times, graph.n_nodes + 1)
 

@@ -32,7 +32,8 @@ class Timing:
 
         def mean_times(ends: Ids) -> list[Doubles]:
             """Of all ratings, of trust, and of distrust."""
-            cells = 2 * ends.astype(np.intp) + trusts
+            cells = np.multiply(ends, 2, dtype=np.intp)
+            cells += trusts
             counts, totals = (
                 np.bincount(cells, x, 2 * n_rows).reshape(-1, 2) for x in (None, times)
             )
