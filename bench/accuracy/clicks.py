@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import Ridge
 
 import fastrust as fr
 from fastrust.evaluation import hold_out, ranking_metrics
@@ -132,6 +133,19 @@ def lastfm(seeds=SEEDS):
     return means(run, seeds)
 
 
+def ridge_lists(train, items, cold):
+    """From an item's genres and year to each user's high ratings."""
+    items = items.set_index("node")
+    year = pd.to_numeric(items["year"])
+    design = items["genres"].str.get_dummies().assign(year=(year - year.mean()) / year.std())
+    design = design.astype(float).fillna(0)
+    liked = pd.crosstab(train["item"], train["user"], train["rating"] >= 4, aggfunc="max")
+    ridge = Ridge(10).fit(design.loc[liked.index], liked.astype(float).fillna(0))
+    best = np.argsort(-ridge.predict(design.loc[cold]), axis=0, kind="stable")[:10].T
+    users, ranks = liked.columns.repeat(10), np.tile(np.arange(1, 11), len(best))
+    return pd.DataFrame({"user": users, "item": cold.to_numpy()[best.ravel()], "rank": ranks})
+
+
 def cold_items(seeds=SEEDS):
     """a fifth of MovieLens 100K's items, known by genres and year, ranked among themselves"""
     ratings = pd.concat(map(read, ("ml-100k-u1.base.gz", "ml-100k-u1.test.gz")))
@@ -147,6 +161,7 @@ def cold_items(seeds=SEEDS):
         )
         return {
             "Recommender": (model.recommend(items=cold), test, 10),
+            "a ridge": (ridge_lists(train, items, cold), test, 10),
             "chance": (popular(train, test["user"].unique(), 10, shuffled), test, 10),
         }
 

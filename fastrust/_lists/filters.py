@@ -11,9 +11,9 @@ from .._compute.contract import Counts, Ids
 from ..data.id_index import UNSEEN, IdIndex
 from ..data.ids import IdColumn
 from ..data.interactions import as_ids, as_pairs
-from ..data.names import ITEM, USER
+from ..data.names import ITEM, USER, named
 from ..data.roles import RATINGS
-from ..data.tables import stored_cells
+from ..data.tables import as_table, is_frame, listed, stored_cells
 
 _NO_IDS = np.empty(0, np.int32)
 
@@ -67,6 +67,13 @@ class Sides(NamedTuple):
             return [IdColumn.of(codes) for codes in stored_cells(exclude).coords]
         shape: tuple[int, ...] = getattr(exclude, "shape", ())
         is_two_arrays = type(exclude) is tuple and any(getattr(x, "shape", ()) for x in exclude)
+        if is_frame(exclude) and len(labels := as_table(exclude).labels) > 1:
+            names_user = USER.matches(labels) or named(labels, self.columns.get("user", "user"))
+            if ITEM.matches(labels) and not names_user:
+                raise ValueError(
+                    f"exclude= has no column of users among {listed(labels)}: pass the column of "
+                    "items alone, or call the users' column user"
+                )
         if isinstance(exclude, dict) or is_two_arrays or (len(shape) == 2 and shape[1] > 1):
             return list(as_pairs(exclude, RATINGS, self.columns))
         column = as_ids(exclude, ITEM, self.columns)

@@ -126,21 +126,21 @@ def recommend(
 
 
 def update(
-    model: Any, path: Path, reading: TableOptions, item_attributes: Path | None = None
+    model: Any, path: Path | None, reading: TableOptions, item_attributes: Path | None = None
 ) -> dict[str, Any]:
     """`fastrust update` for a Recommender."""
     clicks, items = _read(path, reading, item_attributes, model.columns_)
     n_users, n_items = len(model.users_), len(model.items_)
     model.update(clicks, items)
     return {
-        "clicks": len(clicks),
+        "clicks": len(clicks or ()),
         "new_users": len(model.users_) - n_users,
         "new_items": len(model.items_) - n_items,
     }
 
 
 def _read(
-    path: Path, reading: TableOptions, item_attributes: Path | None, remembered: Any = None
+    path: Path | None, reading: TableOptions, item_attributes: Path | None, remembered: Any = None
 ) -> tuple[Any, Any]:
     from .._compute import stage
     from ..data.roles import WEIGHTED_CLICKS
@@ -150,6 +150,8 @@ def _read(
 
     with stage("reading"):
         options = reading.for_reader(*COLUMNS)
+        if path is None:
+            return None, node_tables(item_attributes, ReadOptions.taken_from(options))
         clicks = read_interactions(path, WEIGHTED_CLICKS, remembered=remembered, **options)
         return clicks, node_tables(
             item_attributes, ReadOptions.taken_from(options).for_files_beside(path)

@@ -91,9 +91,9 @@ def recommend(
 @with_option_groups
 def update(
     model_file: SavedModel,
-    rows: Input,
     output: ModelFile,
     reading: RowOptions,
+    rows: Annotated[Path | None, Argument(metavar="INPUT")] = None,
     likes: Annotated[Path | None, Option(help="New likes, for a rating model.")] = None,
     clicks: Annotated[Path | None, Option(help="New clicks, for a rating model.")] = None,
     node_attributes: NodeFiles = None,
@@ -103,6 +103,8 @@ def update(
     check_output(
         output, [model_file, rows, likes, clicks, item_attributes, *(node_attributes or ())]
     )
+    if not (rows or item_attributes):
+        raise ValueError("there is nothing to add: give INPUT, a file of new rows")
     model, serve = _load(model_file, "update", reading)
     extra: dict[str, Any] = {"likes": likes, "clicks": clicks} if likes or clicks else {}
     if extra and model.job != "ratings":

@@ -25,12 +25,12 @@ from .attributes import (
 )
 from .columns import Column, Origin, matching
 from .ids import IdColumn, id_table
-from .names import ColumnChoice, Role, choose_column, is_id, is_record_key, named, plain_name
+from .names import ITEM, ColumnChoice, Role, choose_column, is_record_key, named, plain_name
 from .networks import Network, from_matrix, from_networkx
 from .numbers import as_numbers
-from .roles import EDGES, Found, Schema, are_two_sides, find_columns
+from .roles import EDGES, WEIGHTED_CLICKS, Found, Schema, are_two_sides, find_columns, is_dated
 from .tables import FIXED_ENDS, Table, TableLike, as_table, is_frame, listed
-from .times import as_times, holds_dates, holds_unix_times
+from .times import as_times
 from .written_ids import read_ids
 
 #: The names or positions of the columns to take as attributes, or True for all that are left.
@@ -41,6 +41,7 @@ GRAPH_TYPE = "graph_type"
 _GRAPH_TYPES = {"directed": "directed", "undirected": "undirected|mutual", "bipartite": "bipartite"}
 #: From so many rows of text on, the ids are read beside the other columns.
 _LONG = 50_000
+_NO_USER = "(no user)"
 _LINK_LABEL = re.compile(r"label|class|y|(?:is|has)?(?:link|linked|edge|positive)|exists")
 
 
@@ -143,7 +144,7 @@ def as_interactions(
         nodes,
         {role: label for role, label in columns.items() if label not in FIXED_ENDS.values()},
         ignored,
-        next((x for x in ignored if _is_dated(table[x])), None)
+        next((x for x in ignored if is_dated(table[x])), None)
         if schema == EDGES.timed_pairs and time_column is None
         else None,
         _link_label(table, columns, ignored)
@@ -187,6 +188,18 @@ def as_ids(ids: Any, role: Role, remembered: Mapping[str, Hashable] | None = Non
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
         ids = [ids]
     return IdColumn.of(ids, role.name)
+
+
+def as_session(history: TableLike, remembered: Mapping[str, Hashable]) -> Interactions:
+    """One user's clicks: a list of items, or a table that may also have their values and times."""
+    if not is_frame(history) or not (table := as_table(history)).has_header:
+        items = as_ids(history, ITEM, remembered)
+        return Interactions(items, items)
+    item = id_label(table, ITEM, remembered)
+    # The items stand in for the users, which a session does not have.
+    labels, copies = [*table.labels, _NO_USER], [*table.labels, item]
+    widened = Table(labels, lambda at: table[copies[at]].cells, len(table), table.origin)
+    return as_interactions(widened, WEIGHTED_CLICKS, {"user": _NO_USER, "item": item}, remembered)
 
 
 def id_label(
@@ -272,14 +285,6 @@ def _time_column(table: Table, columns: Found) -> Column | None:
     if column is None or not table.origin.is_file:
         return column
     return Column(as_times(column, allow_empty=True), origin=Origin(name_row=table.origin.name_row))
-
-
-def _is_dated(column: Column) -> bool:
-    return (
-        len(column) > 0
-        and not is_id(column.label)
-        and (holds_dates(column) or holds_unix_times(column))
-    )
 
 
 def _checked_values(column: Column, what: str) -> Doubles:

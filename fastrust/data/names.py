@@ -27,6 +27,9 @@ _RELATION = re.compile(
     r"(?:edge|link|event|interaction|relation(?:ship)?|rel|tie|action)?(?:type|kind|label|class)"
     r"|relation(?:ship)?(?:id|name)?|rel|predicate|interaction|action|event|verb|status|split"
 )
+_OTHER_DATE = re.compile(
+    r".*(?:releas|publi|launch|birth|dob|signup|regist|join|since|expir|ship|deliver|first|last).*"
+)
 _MEASURE = re.compile(r"amount|price|cost|total|value|count|quantity|qty|duration|distance|length")
 
 
@@ -47,10 +50,15 @@ class Role(NamedTuple):
 def _rank(role: Role, label: str) -> int | None:
     name = plain_name(label)
     stems = {name, re.sub(r"(node|user|account)?(id|name)?$", "", name), name.removesuffix("id")}
-    return next((at for at, names in enumerate(role.aliases) if stems & set(names.split())), None)
+    ranks = (at for at, names in enumerate(role.aliases) if stems & set(names.split()))
+    return None if is_record_key(label) else next(ranks, None)
 
 
-_STARS = "rating ratings stars star", "score overall grade bookrating"
+_STARS = (
+    "rating ratings stars star",
+    "score overall grade bookrating",
+    "userrating myrating starrating reviewrating reviewscore userscore",
+)
 SOURCE = Role(
     "source",
     (
@@ -88,7 +96,16 @@ ITEM = Role(
 WEIGHT = Role("weight", ("weight sign rating stars trust", "score vote polarity"))
 RATING = Role("rating", _STARS)
 COUNT = Role(
-    "count", (_STARS[0], "count counts plays playcount clicks views quantity qty weight", _STARS[1])
+    "count",
+    (
+        _STARS[0],
+        # A log of impressions marks its clicks with 1, and a count of 0 is no click.
+        "click clicked isclick isclicked",
+        "count counts plays playcount clicks views quantity qty weight",
+        *_STARS[1:],
+        "like liked purchased bought",
+        "label",
+    ),
 )
 LIKE = Role("like", ("like likes liked thumb thumbs", "vote label", *_STARS))
 TIME = Role(
@@ -133,6 +150,11 @@ def is_id(label: Hashable) -> bool:
 
 def is_note(label: Hashable) -> bool:
     return bool(_NOTE.fullmatch(plain_name(label)))
+
+
+def dates_something_else(label: Hashable) -> bool:
+    """Whether a date of this name is not that of its row, as release_date is not."""
+    return bool(_OTHER_DATE.fullmatch(plain_name(label)))
 
 
 def describes_an_edge(label: Hashable) -> bool:

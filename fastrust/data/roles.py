@@ -18,6 +18,8 @@ from .names import (
     ColumnChoice,
     Role,
     choose_column,
+    dates_something_else,
+    is_id,
     named,
 )
 from .tables import FIXED_ENDS, ROW_WIDTH, Table, listed
@@ -82,7 +84,8 @@ def find_columns(
     """The label of each role's column; a role that has none is left out.
 
     In order: the caller's choice, a name remembered from `fit`, a usual name, position. Under a
-    header only ids fall back on position, so an unknown column never becomes a weight or a time.
+    header only ids fall back on position, so an unknown column never becomes a weight or a time;
+    but clicks, whose times go by many names, take their one column of dates.
     A remembered name of digits, such as "2", is a position. `reserved` columns are attributes.
 
     >>> from .tables import as_table
@@ -113,6 +116,8 @@ def find_columns(
             found |= settle_ends(table, schema.ends, found, spare, schema.is_query)
     if not table.has_header:
         search.by_position(schema, reserved)
+    elif schema == WEIGHTED_CLICKS and TIME in search.missing():
+        search.time_by_values()
     if missing := [end for end in schema.ends if end not in found]:
         labels = listed(table.labels)
         raise ValueError(f"no column is left for the {missing[-1]}: the columns are {labels}")
@@ -124,6 +129,14 @@ def are_two_sides(source: Hashable, target: Hashable) -> bool:
     return any(
         (USER.matches([one]) or SOURCE.matches([one])) and ITEM.matches([other])
         for one, other in ((source, target), (target, source))
+    )
+
+
+def is_dated(column: Column) -> bool:
+    return (
+        len(column) > 0
+        and not is_id(column.label)
+        and (holds_dates(column) or holds_unix_times(column))
     )
 
 
@@ -164,6 +177,12 @@ class _Search(NamedTuple):
             if isinstance(at, str) and at.isdecimal():
                 labels = self.table.labels[int(at) : int(at) + 1]
                 self.found.update((role.name, label) for label in labels if label in self.spare())
+
+    def time_by_values(self) -> None:
+        dated = [x for x in self.spare() if not dates_something_else(x) and is_dated(self.table[x])]
+        if len(dated) > 1:
+            raise ValueError(f"columns {listed(dated)} could each be the time: choose with time=")
+        self.found.update(("time", label) for label in dated)
 
     def by_position(self, schema: Schema, reserved: frozenset[Hashable]) -> None:
         table, found = self.table, self.found

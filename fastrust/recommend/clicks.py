@@ -22,13 +22,25 @@ _SAMPLE = 10_000
 _TOP_STARS = 10
 
 
+def _names_counts(clicks: Interactions, given: Any) -> bool:
+    label = clicks.columns.get(COUNT_ROLE.name)
+    return bool(COUNT_ROLE.matches([label]) and not (RATING.matches([label]) or sp.issparse(given)))
+
+
+def usual_span(times: Doubles | Singles) -> list[float]:
+    """The first and the last of a sample, less strays such as a mistyped year."""
+    return list(
+        usual_range(np.sort(times[:: len(times) // (100 * _SAMPLE) + 1]).astype(np.float64))
+    )
+
+
 def holds_ratings(clicks: Interactions, given: Any = None) -> bool:
     """By the column's name; else ratings are small, and their least is not their commonest."""
     label, values = clicks.columns.get(COUNT_ROLE.name), clicks.values
     if values is None or not len(values):
         return False
     if COUNT_ROLE.matches([label]) and not sp.issparse(given):
-        return bool(RATING.matches([label]))
+        return not _names_counts(clicks, given)
     levels, counts = np.unique(values[:: len(values) // _SAMPLE + 1], return_counts=True)
     return bool(levels[0] < 0 or (np.quantile(levels, 0.5) <= _TOP_STARS and counts.argmax() > 0))
 
@@ -45,7 +57,7 @@ class ClickFormat(Saved):
     scale: list[float] | None
     #: The least value that is worth recommending.
     high: float
-    #: The first and last usual time; None where clicks have no order.
+    #: The first and last usual time; None where clicks have no times.
     span: list[float] | None
 
     @classmethod
@@ -58,19 +70,16 @@ class ClickFormat(Saved):
             scale = [*bounds, float(ratings.mean()), float(ratings.std()) or 1.0]
             high = (high_threshold(ratings) - scale[2]) / scale[3] - 1e-5
         if clicks.times is not None and not np.isnan(clicks.times).all():
-            times = clicks.require_times()
-            if times.min() < times.max():
-                sample = np.sort(times[:: len(times) // (100 * _SAMPLE) + 1])
-                span = list(usual_range(sample))
+            span = usual_span(clicks.require_times())
         return cls(scale, high, span)
 
-    def plain(self, n_clicks: int, now: float = 0) -> Singles:
+    def plain(self, n_clicks: int) -> Singles:
         """The entries of clicks that say nothing more. Among ratings, they are high."""
-        return np.array([[max(self.high, 0), 1, now]], np.float32).repeat(n_clicks, axis=0)
+        return np.array([[max(self.high, 0), 1, 0]], np.float32).repeat(n_clicks, axis=0)
 
-    def entries(self, clicks: Interactions, now: float = 0) -> Singles:
-        """A row for each click. Those without times come at `now`."""
-        entries = self.plain(len(clicks), now)
+    def entries(self, clicks: Interactions) -> Singles:
+        """A row for each click."""
+        entries = self.plain(len(clicks))
         if clicks.values is not None and self.scale:
             lowest, highest, mean, spread = self.scale
             entries[:, VALUE] = (clicks.values.clip(lowest, highest) - mean) / spread
@@ -88,7 +97,13 @@ class ClickFormat(Saved):
             entries[:, TIME] = (times - self.span[1]).clip(-1e30, 1e30)
         return entries
 
-    def check_clock(self, clicks: Interactions) -> None:
+    def check(self, clicks: Interactions, given: Any) -> None:
+        """Refuse later clicks that are not measured as the fit's were."""
+        if self.scale and _names_counts(clicks, given):
+            raise ValueError(
+                f"this model learnt from ratings, and {clicks.columns['count']!r} names counts: "
+                "call the column rating, or drop it to add plain clicks"
+            )
         if self.span and clicks.time_column is not None:
             check_same_clock(clicks.time_column, clicks.require_times(), self.span)
 

@@ -22,12 +22,12 @@ from .._lists.top_items import Ranked, empty_lists
 from ..data.attributes import Attributes, place_rows, take_rows
 from ..data.id_index import UNSEEN, IdIndex
 from ..data.ids import id_table
-from ..data.interactions import Interactions, as_ids, as_interactions, as_pairs
+from ..data.interactions import Interactions, as_ids, as_interactions, as_pairs, as_session
 from ..data.names import ITEM, USER
 from ..data.node_tables import NodeAttributes, read_node_table, tables_by_side
 from ..data.roles import EDGES, RATINGS, WEIGHTED_CLICKS
 from ..graph import Graph
-from .clicks import ClickFormat, by_user, distinct
+from .clicks import ClickFormat, by_user, distinct, usual_span
 from .examples import NO_ROWS, find_examples
 from .features import COUNT, FEATURES, NEED_ORDER, NEED_RATINGS, NEED_VALUES, TIME, VALUE
 from .network import PADDING, Network, chances
@@ -90,7 +90,7 @@ class Recommender(Model):
         # Without times, the order of the rows must play no part.
         keys = (
             rows.require_times()
-            if self.format_.span
+            if self.format_.span and np.ptp(rows.require_times())
             else np.random.default_rng(self.seed_).random(len(rows), np.float32)
         )
         log = by_user(users, items, self.format_.entries(rows), keys, self._shape)
@@ -120,6 +120,7 @@ class Recommender(Model):
         if clicks is not None:
             rows = as_interactions(clicks, WEIGHTED_CLICKS, remembered=self.columns_)
             if len(rows):
+                self.format_.check(rows, clicks)
                 self._add(rows, refit)
         return self
 
@@ -181,7 +182,8 @@ class Recommender(Model):
     ) -> pd.DataFrame:
         """As `recommend`, for a session's items, oldest first: item, rank and score.
 
-        The model does not change. Items that it has not seen are skipped.
+        A table may also have their times, counts or ratings. The model does not change, and items
+        that it has not seen are skipped.
         """
         self._require_fitted()
         session = self._session(history)
@@ -263,9 +265,10 @@ class Recommender(Model):
     @by_partition("score")
     @serial_blas()
     def decision_function(self, pairs: Any) -> Doubles:
-        """For each (user, item), the item's share of the user's choice among their items here.
+        """For each (user, item), the item's share of the user's next choice, as in `recommend`.
 
-        So it puts a short list in order, the user's own items included. An unseen item scores 0.
+        The user's items here join their usual candidates, also those that they have met already. An
+        unseen item scores 0.
         """
         self._require_fitted()
         users, items = as_pairs(pairs, RATINGS, self.columns_)
@@ -273,10 +276,11 @@ class Recommender(Model):
         scores = np.zeros(len(rows))
         for row, at in pd.Series(rows).groupby(rows).indices.items():
             at = at[codes[at] != UNSEEN]
-            choices = sorted_set(codes[at])
             queries = Queries(
                 np.array([row], np.int32), self.clicks_.table, self.friends_.table, NO_ROWS
             )
+            usual = self._rank(queries, _n_candidates(self.tables_), Filters(), False, self._score)
+            choices = sorted_set(np.append(codes[at], usual.items))
             found = self._rank(queries, max(len(choices), 1), Filters(choices), True, self._score)
             shares = np.zeros(len(choices))
             shares[choices.searchsorted(found.items)] = found.scores
@@ -339,7 +343,7 @@ class Recommender(Model):
     def _learn(self, log: SparseRows) -> None:
         if not len(log.columns):
             raise ValueError("every count is 0, so there are no clicks")
-        n_items, is_ordered = log.n_columns, self.format_.span is not None
+        n_items, is_ordered = log.n_columns, bool(np.ptp(log.values[:, TIME]))
         rng, table_rng = np.random.default_rng(self.seed_).spawn(2)
         self.terms_ = ItemTerms(self.item_attributes_, n_items) if self.item_attributes_ else None
         terms = (
@@ -363,34 +367,38 @@ class Recommender(Model):
         self.network_ = Network(examples, skipped, rng)
         self.tables_, self.clicks_ = build(log), GrowingRows.of(log)
         self.n_learnt_ = self.n_clicks_ = len(log.columns)
-        self.latest_ = float(log.values[:, TIME].max())
+        self.latest_ = usual_span(log.values[:, TIME])[1]
 
     def _add(self, rows: Interactions, refit: bool) -> None:
-        self.format_.check_clock(rows)
-        entries, edit = self.format_.entries(rows, self.latest_), self._transaction
+        entries, edit = self.format_.entries(rows), self._transaction
         self.users_, [users] = self.users_.extended(rows.sources)
         self.items_, [items] = self.items_.extended(rows.targets)
         moved = sorted_set(users)
         before, shape = self.clicks_.take(moved), (len(moved), len(self.items_))
         owners = moved.searchsorted(users).astype(np.int32)
+        if rows.time_column is None:  # they follow their user's clicks, and all that was learnt
+            latest = np.full(len(moved), self.latest_, np.float32)
+            np.maximum.at(latest, before.row_numbers(), before.values[:, TIME])
+            entries[:, TIME] = latest[owners]
         batch = by_user(owners, items, entries, entries[:, TIME], shape)
         parts = [(x.row_numbers(), x.columns, x.values) for x in (before, batch)]
         owners, items, entries = map(np.concatenate, zip(*parts, strict=True))
         after = by_user(owners, items, entries, entries[:, TIME], shape)
         self.clicks_ = self.clicks_.replaced(moved, after, len(self.users_), edit)
         self.n_clicks_ += len(batch.columns)
-        self.latest_ = float(batch.values[:, TIME].max(initial=self.latest_))
         if refit and _REFIT_STEP * (self.n_clicks_ - self.n_learnt_) >= self.n_learnt_:
             self._learn(self.clicks_.packed())
         else:
             self.tables_ = self.tables_.updated(moved, before, after, batch, len(self.users_), edit)
 
     def _session(self, history: Any) -> SparseRows:
-        items = self.items_.locate(as_ids(history, ITEM, self.columns_))
-        items = items[items != UNSEEN]
-        return SparseRows(
-            np.array([0, len(items)]), items, self.format_.plain(len(items)), len(self.items_)
-        )
+        rows = as_session(history, self.columns_)
+        self.format_.check(rows, history)
+        items = self.items_.locate(rows.targets)
+        is_known = items != UNSEEN
+        items, entries = items[is_known], self.format_.entries(rows)[is_known]
+        keys = entries[:, TIME] if rows.time_column is None else rows.require_times()[is_known]
+        return by_user(np.zeros(len(items), np.int32), items, entries, keys, (1, len(self.items_)))
 
     def _score(self, candidates: Ids, features: Singles) -> Singles:
         scores = self.network_.score(features)

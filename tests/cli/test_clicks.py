@@ -58,6 +58,14 @@ def test_the_commands_give_the_librarys_lists(cli, tmp_path):
     )
 
 
+def test_new_items_need_no_clicks(cli, tmp_path):
+    fr.Recommender().fit(CLICKS, ITEMS).save("m")
+    (tmp_path / "more.csv").write_text("item,category\n902,c1\n")
+    assert cli("update", "m", "--item-attributes", "more.csv", "-o", "n")[0] == 0
+    assert len(fr.load("n").similar_items([902], k=2)) == 2
+    assert "nothing to add" in cli("update", "m", "-o", "n")[2]
+
+
 def test_evaluate_leads_with_time(cli):
     report = json.loads(cli("clicks", "evaluate", "clicks.csv", "--json", "--plot", "c.png")[1])
     assert report["data"]["hidden"].startswith("the latest") and "random_split" in report

@@ -115,8 +115,10 @@ def test_filters_and_lengths(model):
 def test_a_short_list_is_put_in_order(model):
     best = model.recommend([1], k=100)["item"][[99, 0]]
     scores = model.decision_function([(1, best[99]), (2, 5), (1, best[0]), (1, -1)])
-    assert scores[2] > 0.5 and scores[0] + scores[2] == pytest.approx(1)
-    assert scores[[1, 3]].tolist() == [1, 0]
+    assert scores[2] > 10 * scores[0] > 0 and scores[3] == 0
+    # A score does not depend on which other pairs are asked about.
+    alone = [model.decision_function([(1, best[at])])[0] for at in (99, 0)]
+    assert alone == pytest.approx(scores[[0, 2]].tolist()) and 0 < scores[1] < 0.9
 
 
 def test_similar_items_and_reasons(model):
@@ -288,3 +290,63 @@ def test_splits_hide_what_they_say():
     ]
     train, test = split_clicks(CLICKS)
     assert train.merge(test, on=PAIR).empty
+
+
+def chain(start="2024-01-01", first_user=0):
+    """Item n + 1 always follows item n. The rows are shuffled."""
+    rng = np.random.default_rng(0)
+    users, steps = np.divmod(rng.permutation(2400), 6)
+    items = rng.integers(0, 150, 400)[users] + steps
+    times = pd.Timestamp(start) + pd.to_timedelta(users + 60 * steps, "h")
+    return pd.DataFrame({"user": users + first_user, "item": items, "time": times})
+
+
+def best_after(model, history):
+    return model.recommend_for(history)["item"][0]
+
+
+def test_the_one_column_of_dates_is_the_time_whatever_its_name():
+    clicks = chain().rename(columns={"time": "viewed_at"}).assign(release_date="2001-01-01")
+    assert best_after(fit(clicks), [10, 11, 100, 101]) == 102
+    with pytest.raises(ValueError, match="'viewed_at', 'paid_at' could each be the time"):
+        fit(clicks.assign(paid_at=clicks["viewed_at"]))
+
+
+@pytest.mark.parametrize("name", ["clicked", "is_click", "Click", "label", "liked"])
+def test_an_impression_that_was_not_clicked_is_no_click(name):
+    log = CLICKS.assign(**{name: CLICKS.index % 3 == 0}, click_id=CLICKS.index)
+    assert fit(log[:900]).n_clicks_ == 300
+
+
+def test_counts_are_never_taken_for_ratings():
+    model = fit(CLICKS[:900].assign(user_rating=np.arange(900) % 5 + 1))
+    assert model.format_.scale[:2] == [1, 5]
+    with pytest.raises(ValueError, match="'quantity' names counts"):
+        model.update({"user": [1], "item": [2], "quantity": [1]})
+
+
+def test_a_table_of_items_is_not_taken_for_pairs_to_exclude(model):
+    with pytest.raises(ValueError, match="no column of users"):
+        model.recommend([1], exclude=ITEMS.reset_index(drop=True).assign(item=1)[["item", "price"]])
+
+
+def test_a_mistyped_year_does_not_date_other_users_clicks():
+    def rows(user, items, *days):
+        return pd.DataFrame({"user": user, "item": items, "time": pd.to_datetime(days)})
+
+    model = fit(chain()).update(rows(3, [140], "2042-03-30")).update([(999, 10), (999, 11)])
+    model.update(rows(999, [100, 101], "2024-03-03", "2024-03-04"))
+    assert model.recommend([999])["item"][0] == 102
+    assert model.update([(999, 50), (999, 51)]).recommend([999])["item"][0] == 52
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, pl.DataFrame])
+def test_a_sessions_table_gives_its_times_and_counts(container):
+    model, days = fit(chain()), [f"2024-03-0{day}" for day in (5, 4, 3, 2, 1)]
+    session = {"time": days, "item": [50, 101, 100, 11, 10], "clicked": [0, 1, 1, 1, 1]}
+    assert best_after(model, container(session)) == 102
+
+
+def test_a_first_fit_on_one_day_does_not_switch_times_off():
+    model = fit(chain().assign(time=pd.Timestamp("2023-12-31"))[:100]).update(chain(first_user=400))
+    assert best_after(model, [10, 11, 100, 101]) == 102
