@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import Ridge
+from sklearn.preprocessing import SplineTransformer
 
 import fastrust as fr
 from fastrust.evaluation import hold_out, ranking_metrics
@@ -136,9 +137,9 @@ def lastfm(seeds=SEEDS):
 def ridge_lists(train, items, cold):
     """From an item's genres and year to each user's high ratings."""
     items = items.set_index("node")
-    year = pd.to_numeric(items["year"])
-    design = items["genres"].str.get_dummies().assign(year=(year - year.mean()) / year.std())
-    design = design.astype(float).fillna(0)
+    years = pd.to_numeric(items["year"]).to_frame()
+    ranges = SplineTransformer(8, 1, knots="quantile").fit_transform(years.fillna(years.median()))
+    design = pd.DataFrame(np.c_[items["genres"].str.get_dummies(), ranges], items.index)
     liked = pd.crosstab(train["item"], train["user"], train["rating"] >= 4, aggfunc="max")
     ridge = Ridge(10).fit(design.loc[liked.index], liked.astype(float).fillna(0))
     best = np.argsort(-ridge.predict(design.loc[cold]), axis=0, kind="stable")[:10].T

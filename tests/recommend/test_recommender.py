@@ -349,4 +349,4 @@ def test_a_sessions_table_gives_its_times_and_counts(container):
 
 def test_a_first_fit_on_one_day_does_not_switch_times_off():
     model = fit(chain().assign(time=pd.Timestamp("2023-12-31"))[:100]).update(chain(first_user=400))
-    assert best_after(model, [10, 11, 100, 101]) == 102
+    assert [best_after(model, x) for x in ([10, 11, 100, 101], [100, 101, 10, 11])] == [102, 12]
