@@ -50,8 +50,9 @@ class Role(NamedTuple):
 def _rank(role: Role, label: str) -> int | None:
     name = plain_name(label)
     stems = {name, re.sub(r"(node|user|account)?(id|name)?$", "", name), name.removesuffix("id")}
-    ranks = (at for at, names in enumerate(role.aliases) if stems & set(names.split()))
-    return None if is_record_key(label) else next(ranks, None)
+    if is_record_key(label):  # click_id does not say whether there was a click
+        stems = {name}
+    return next((at for at, names in enumerate(role.aliases) if stems & set(names.split())), None)
 
 
 _STARS = (

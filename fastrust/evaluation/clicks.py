@@ -85,7 +85,7 @@ class ClickExperiment(Experiment):
 
     def facts(self) -> dict[str, Any]:
         hidden = {
-            "random": f"a random {self.test_share:.0%} of the pairs",
+            "random": f"a random {self.test_share:.0%} of the pairs, and all times",
             "time": f"the latest {self.test_share:.0%} of the clicks",
             "last": "each user's latest clicks",
         }[self.split]
@@ -99,6 +99,8 @@ class ClickExperiment(Experiment):
         train, test = split_clicks(
             self.clicks, self.test_share, seed, split=self.split, repeats=self.repeats
         )
+        if self.split == "random":  # it asks what is missing, and times would ask what comes next
+            train = train.drop(columns="time", errors="ignore")
         users, n_items = test["user"].unique(), train["item"].nunique()
         baselines = {"item-kNN": ItemNeighbors(), "popularity": MostPopular()}
         for name, model in (dict(models) | baselines).items():
