@@ -14,6 +14,7 @@ import pytest
 
 import fastrust as fr
 from fastrust._core.locking import ModelLock
+from fastrust._core.saved import Saved
 from tests import zoo
 
 pytestmark = pytest.mark.one_backend
@@ -176,3 +177,20 @@ def test_a_subclass_may_build_its_own_calls_from_ours():
             return self.fit(X, y).partial_fit(X, y).predict(X)
 
     assert Learner().relearn([[0], [1]], [0, 1]).tolist() == [0, 1]
+
+
+def test_a_cache_that_is_filled_meanwhile_does_not_break_a_copy():
+    class Name(str):
+        """Looking at it stands for a switch to a reader that fills a cache."""
+
+        def __hash__(self):
+            vars(model)[f"_cache{len(vars(model))}"] = None
+            return str.__hash__(self)
+
+        def endswith(self, suffix):
+            return not hash(self)
+
+    model = fr.ALS()
+    vars(model)[Name("name")], model.fitted_ = 1, 2
+    assert model.__sklearn_is_fitted__()
+    assert Saved.__getstate__(model)["fitted_"] == 2

@@ -104,7 +104,7 @@ class Model(Saved, BaseEstimator):
         return object.__reduce_ex__(self, protocol)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return any(name.endswith("_") for name in vars(self))
+        return any(name.endswith("_") for name in vars(self).copy())
 
     @classmethod
     def _defaults(cls) -> dict[str, Any]:

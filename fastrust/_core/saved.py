@@ -23,7 +23,7 @@ class Saved:
     def __getstate__(self) -> dict[str, Any]:
         return {
             name: value
-            for name, value in vars(self).items()
+            for name, value in vars(self).copy().items()  # another reader may be filling a cache
             if not isinstance(getattr(type(self), name, None), cached_property)
         }
 
