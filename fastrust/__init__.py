@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .learners.segments import SegmentEncoder as SegmentEncoder
     from .learners.synthesis import ModelSynthesisClassifier as ModelSynthesisClassifier
     from .learners.tri_training import TriTrainingClassifier as TriTrainingClassifier
+    from .links.forecaster import LinkForecaster as LinkForecaster
     from .links.predictor import LinkPredictor as LinkPredictor
     from .links.segmented_bp import SegmentedBP as SegmentedBP
     from .online.kernel_pa import KernelPA as KernelPA
@@ -73,6 +74,7 @@ _HOMES = {
     "SegmentEncoder": "learners.segments",
     "ModelSynthesisClassifier": "learners.synthesis",
     "TriTrainingClassifier": "learners.tri_training",
+    "LinkForecaster": "links.forecaster",
     "LinkPredictor": "links.predictor",
     "SegmentedBP": "links.segmented_bp",
     "KernelPA": "online.kernel_pa",

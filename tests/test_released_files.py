@@ -15,7 +15,7 @@ from fastrust.links.evidence import LinkEvidence
 from fastrust.trust import forecast_trees, portable, transfer
 from fastrust.trust.constants import EvidenceConstants, HistoryConstants
 from fastrust.trust.evidence import Evidence
-from fastrust.trust.history import History
+from fastrust.trust.history import RatingHistory
 from tests import format_cases, zoo
 
 FORMATS = Path(__file__).parent / "formats"
@@ -77,7 +77,7 @@ def later_release(monkeypatch):
 
     Returns the list to which each computing of a new feature adds.
     """
-    computed, describe = [], History.describe
+    computed, describe = [], RatingHistory.describe
     names = ["novelty", *reversed(forecast_trees.HISTORY_FEATURES)]
     monkeypatch.setattr(forecast_trees, "HISTORY_FEATURES", names)
 
@@ -91,7 +91,7 @@ def later_release(monkeypatch):
 
     for describer in (Evidence, LinkEvidence, portable.Standardised):
         with_a_new_first_feature(monkeypatch, describer, novelty)
-    monkeypatch.setattr(History, "describe", describe_more)
+    monkeypatch.setattr(RatingHistory, "describe", describe_more)
     monkeypatch.setattr(transfer, "COMMON", ("novelty", *reversed(portable.COMMON)))
     monkeypatch.setattr(EvidenceConstants.__init__, "__defaults__", (1, 9.0, 0.1, 3, 0.1, 5))
     monkeypatch.setattr(HistoryConstants.__init__, "__defaults__", ([0.1, 0.2, 0.3], 0.1, 5))

@@ -31,12 +31,12 @@ class Scratch(NamedTuple):
 class Workspace:
     """Stands for several `Scratch` arguments whose contents stay valid from call to call.
 
-    One set is kept, so that a small call does not clear arrays as long as the graph.
+    `n_kept` sets are kept, so that a small call does not clear arrays as long as the graph.
     """
 
-    def __init__(self, *parts: Scratch) -> None:
+    def __init__(self, *parts: Scratch, n_kept: int = 1) -> None:
         self.parts = parts
-        self.idle: deque[list[NDArray[Any]]] = deque(maxlen=1)
+        self.idle: deque[list[NDArray[Any]]] = deque(maxlen=n_kept)
 
     def take(self) -> list[NDArray[Any]]:
         try:

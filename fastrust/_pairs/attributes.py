@@ -10,6 +10,7 @@ from itertools import product
 from typing import Self
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from .._compute.contract import Ids
@@ -24,6 +25,7 @@ from ..data.encoding import Encoded, Encoder
 from ..graph import Graph
 from ..graph.events import Events
 from .features import FeatureGroup, Pairs
+from .matching import matches
 from .term_effects import TermEffects
 
 _NAME = re.compile(r"(source|target|pair|edge)\[(.*)\]\.(\w+)", re.DOTALL)
@@ -109,7 +111,7 @@ class AttributeFeatures(Saved):
         labels: NDArray[np.bool_],
     ) -> TermEffects:
         """`effects`, after these labelled pairs."""
-        nodes = self._encoded_nodes(node_attributes)
+        nodes = self.encoded_nodes(node_attributes)
         uses = {
             key: (values, rows, len(encoder.terms))
             for key, encoder, values, rows in self._columns(nodes, pairs)
@@ -123,7 +125,7 @@ class AttributeFeatures(Saved):
     def feature_groups(
         self, node_attributes: Attributes, effects: TermEffects
     ) -> Iterator[FeatureGroup]:
-        nodes = self._encoded_nodes(node_attributes)
+        nodes = self.encoded_nodes(node_attributes)
 
         def group(key: str, parts: list[str], compute: partial[list[NDArray]]) -> FeatureGroup:
             names = [f"{key}.{part}" for part in parts]
@@ -144,12 +146,16 @@ class AttributeFeatures(Saved):
         """Each attribute at each of its places, as `attribute_phrase` gives it."""
         return [_PLACES[place] + name for place, name, _ in self._attributes()]
 
-    def _encoded_nodes(self, attributes: Attributes) -> dict[str, Encoded]:
+    def encoded_nodes(self, attributes: Attributes) -> dict[str, Encoded]:
         """They end in a row of gaps, for any later node. They are kept until they change."""
         kept = self._latest_nodes
         if kept is None or kept[0] is not attributes:
             rows = np.arange(max(map(len, attributes.values()), default=0) + 1)
             kept = attributes, _encoded(self.node_encoders, take_rows(attributes, rows))
+            for terms in filter(sp.issparse, kept[1].values()):  # as the kernel takes them
+                terms.indptr, terms.indices = (
+                    x.astype(np.int64) for x in (terms.indptr, terms.indices)
+                )
             self._latest_nodes = kept
         return kept[1]
 
@@ -228,9 +234,9 @@ _COMPARISONS = {
 
 
 def _compare(values: Encoded, pairs: Pairs) -> list[NDArray]:
+    if not isinstance(values, np.ndarray):
+        return [np.nan_to_num(matches(values, pairs.sources, pairs.targets[None])[0])]
     u, v = _of_nodes(values, pairs.sources), _of_nodes(values, pairs.targets)
-    if not isinstance(u, np.ndarray):
-        return [u.multiply(v).sum(axis=1)]
     return [u - v if u.dtype.kind == "f" else (u == v) & (u != GAP)]
 
 

@@ -57,7 +57,8 @@ class Examples(NamedTuple):
 
     def after(self, forest: Forest) -> "Examples":
         """For trees that add to this forest."""
-        return self._replace(offsets=forest.score(self.columns()))
+        before = 0 if self.offsets is None else self.offsets
+        return self._replace(offsets=before + forest.score(self.columns()))
 
 
 def as_matrix(columns: Columns, names: Iterable[str]) -> Singles:

@@ -59,7 +59,8 @@ def boost_screened(
     )
 
 
-def _losses(examples: Examples, log_odds: Doubles) -> Doubles:
+def _losses(examples: Examples, scores: Doubles) -> Doubles:
+    log_odds = scores if examples.offsets is None else scores + examples.offsets
     return examples.weights * np.logaddexp(0, np.where(examples.y, -log_odds, log_odds))
 
 

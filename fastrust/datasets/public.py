@@ -56,6 +56,8 @@ DATASETS = {
     "wiki-elec": Dataset("wiki-elec.csv.gz", "Leskovec et al. 2010, KONECT"),
     "polblogs": Dataset("polblogs.gml.gz", "Adamic and Glance 2005"),
     "celegans": Dataset("celegansneural.gml.gz", "White et al. 1986; Watts and Strogatz 1998"),
+    "college-msg": Dataset("CollegeMsg.txt.gz", "Panzarasa et al. 2009, SNAP"),
+    "wikipedia-edits": Dataset("wikipedia-edits.csv.gz", "Kumar et al. 2019"),
     "ml-100k-train": Dataset(
         "ml-100k-u1.base.gz", _MOVIELENS, _GROUPLENS + "ml-100k.zip", _ML_100K, "ml-100k/u1.base"
     ),

@@ -1,7 +1,8 @@
 """Timed edges, unmerged, in a log that can grow."""
 
 import copy
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -136,10 +137,7 @@ class Events(Saved):
 
     def to_graph(self) -> Graph:
         """The latest state of each pair."""
-        is_second = np.zeros(self.n_nodes, bool)
-        is_second[len(self.index.first) : len(self.index)] = True
-        is_second[len(self.index) :] = [second for second, _ in self.newcomers]
-        sides = [np.flatnonzero(is_second == side) for side in range(1 + self.bipartite)]
+        sides = [self.nodes_of_side(bool(side)) for side in range(1 + self.bipartite)]
         nodes = [
             Table.of({NODE_IDS: self.ids(side)}, PYTHON) for side in sides if self.node_attributes
         ]
@@ -174,6 +172,15 @@ class Events(Saved):
         for at in late:
             ids[at] = self.newcomers[numbers[at] - len(self.index)][1]
         return IdColumn.of(ids).values
+
+    def nodes_of_side(self, as_targets: bool, most: int | None = None) -> Ids:
+        """The numbers of the nodes that can be a source, or a target; or of the first so many."""
+        is_second, n_first = as_targets and self.bipartite, len(self.index.first)
+        early = (range(n_first, len(self.index)) if is_second else range(n_first))[:most]
+        numbered = enumerate(self.newcomers, len(self.index))
+        late: Iterator[int] = (number for number, (second, _) in numbered if second == is_second)
+        late = islice(late, most and most - len(early))
+        return np.r_[np.arange(early.start, early.stop), list(late)].astype(np.int32)
 
     def locate(self, pairs: TableLike) -> tuple[Ids, Ids]:
         """The node numbers of pairs. An unseen node is `n_nodes`."""

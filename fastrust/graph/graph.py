@@ -14,7 +14,7 @@ from .._core.caching import cached_property
 from .._core.checks import check_array, check_between, check_indices
 from .._core.saved import Saved
 from ..data.attributes import Attribute, Attributes, exported, take_rows
-from ..data.ids import id_table
+from ..data.ids import IdColumn, id_table
 from ..data.interactions import AttributeChoice, as_interactions, as_pairs
 from ..data.names import ColumnChoice
 from ..data.node_tables import NodeAttributes
@@ -230,6 +230,9 @@ class Graph(Saved):
     def __repr__(self) -> str:
         kind = "bipartite" if self.bipartite else "directed" if self.directed else "undirected"
         return f"<Graph: {kind}, {self.n_nodes:,} nodes, {self.n_edges:,} edges>"
+
+    def _number(self, column: IdColumn, as_target: bool) -> Ids:
+        return self.index.locate(column, as_target)
 
     def _merge(self, first: Ids, second: Ids) -> None:
         if has_repeats(first, second):

@@ -10,7 +10,8 @@ from .._compute.grouping import run_positions
 from .._core.checks import check_count
 from ..data.ids import IdColumn
 from ..data.interactions import as_ids
-from ..data.names import SOURCE
+from ..data.names import SOURCE, TARGET
+from .events import Events
 from .graph import Graph, as_graph
 from .indices import find_index, kept, step_degrees
 from .ranked import Ranked, check_list_size
@@ -37,19 +38,25 @@ def top_k(
         )
     sources, ids = locate_sources(graph, nodes)
     if chosen.walk is None:
-        return _by_degree_product(graph, sources, k).to_frame(graph, ids)
-    return Ranker.of(graph).by_index(chosen, chosen.walk, sources, k).to_frame(graph, ids)
+        return _by_degree_product(graph, sources, k).to_frame(graph.index.ids, ids)
+    return Ranker.of(graph).by_index(chosen, chosen.walk, sources, k).to_frame(graph.index.ids, ids)
 
 
-def locate_sources(graph: Graph, nodes: Any) -> tuple[Ids, np.ndarray]:
+def locate_sources(network: Graph | Events, nodes: Any) -> tuple[Ids, np.ndarray]:
     """The numbers and ids of `nodes`, each once. None means every node that can be a source."""
     if nodes is None:
-        sources = np.arange(len(graph.index.first), dtype=np.int32)
-        return sources, graph.index.ids(sources)
-    if type(nodes) is tuple and graph.index.locate(IdColumn.of([nodes]))[0] < graph.n_nodes:
+        sources = np.arange(len(network.index.first), dtype=np.int32)
+        return sources, network.index.ids(sources)
+    if type(nodes) is tuple and network._number(IdColumn.of([nodes]), False)[0] < network.n_nodes:
         nodes = [nodes]
     column = as_ids(nodes, SOURCE._replace(name="node"), {"node": "node"}).unique()
-    return graph.index.locate(column), column.values
+    return network._number(column, False), column.values
+
+
+def locate_targets(network: Graph | Events, targets: Any) -> Ids:
+    """The numbers of those that the network has, ascending."""
+    numbers = np.unique(network._number(as_ids(targets, TARGET, network.columns), True))
+    return numbers[numbers < network.n_nodes]
 
 
 def first_unlinked(graph: Graph, sources: Ids, order: Ids, k: int) -> tuple[Counts, Ids]:

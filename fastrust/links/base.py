@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from .._compute import blocks_by_cost, stage
 from .._compute.contract import Counts, Doubles, Ids
 from .._core.checks import check_count
 from .._dask import by_partition
 from .._pairs.model import PairModel, chances_from
-from ..data.interactions import as_ids
-from ..data.names import TARGET
+from ..graph.events import Events
 from ..graph.graph import Graph, as_graph
 from ..graph.ranked import Ranked, check_list_size
-from ..graph.ranking import first_unlinked, locate_sources
+from ..graph.ranking import first_unlinked, locate_sources, locate_targets
 
+#: The log-odds of a loop, which no network has.
+NEVER = float(np.log(np.finfo(float).tiny))
 _PAIRS_PER_CHUNK = 2**18
 
 
@@ -52,12 +52,7 @@ class LinkModel(PairModel):
         self._require_fitted()
         k, graph = check_count("k", k), self.graph_
         sources, ids = locate_sources(graph, nodes)
-        pool = self._pool(k)
-        if targets is not None:
-            pool = np.unique(
-                graph.index.locate(as_ids(targets, TARGET, graph.columns), as_target=True)
-            )
-            pool = pool[pool < graph.n_nodes]
+        pool = self._pool(k) if targets is None else locate_targets(graph, targets)
         width = 3 * max(k, 100) if pool is None else len(pool)
         check_list_size(len(sources) * min(k, width, graph.n_nodes))
         bounds = blocks_by_cost(np.full(len(sources), width + 1), _PAIRS_PER_CHUNK)
@@ -71,11 +66,9 @@ class LinkModel(PairModel):
                     else first_unlinked(graph, chunk, pool, len(pool))
                 )
                 scores = self._score(chunk[queries], candidates)
-                part = Ranked(queries + start, candidates, expit(scores))
-                part = part.take(np.lexsort((candidates, -scores, queries)))
-                parts.append(part.take(part.ranks() <= k))
+                parts.append(Ranked(queries + start, candidates, scores).best(k))
                 advance()
-        return Ranked.joined(parts).to_frame(graph, ids)
+        return Ranked.joined(parts).as_chances().to_frame(graph.index.ids, ids)
 
     def _score(self, sources: Ids, targets: Ids) -> Doubles:
         raise NotImplementedError
@@ -91,10 +84,13 @@ class LinkModel(PairModel):
 
 def as_links(edges: Any) -> Graph:
     """A graph in which every edge is a link, and none a labelled example of a non-link."""
-    graph = as_graph(edges)
-    if graph.link_label is not None:
-        raise ValueError(
-            f"column {graph.link_label!r} may mark some rows as non-links: keep only the links or, "
-            "if every row is one, say so with weight=False"
-        )
+    check_all_links(graph := as_graph(edges))
     return graph
+
+
+def check_all_links(network: Graph | Events) -> None:
+    if network.link_label is not None:
+        raise ValueError(
+            f"column {network.link_label!r} may mark some rows as non-links: keep only the links "
+            "or, if every row is one, say so with weight=False"
+        )

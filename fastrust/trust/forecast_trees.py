@@ -8,6 +8,7 @@ from .._compute import stage
 from .._compute.contract import Counts, Doubles, Ids
 from .._pairs.attributes import AttributeFeatures, boost_with_attributes
 from .._pairs.features import Description, FeatureGroup, Pairs
+from .._pairs.forecaster import CHUNK_PAIRS
 from .._pairs.model import oriented
 from .._pairs.schedule import FEWEST_ROWS
 from .._pairs.term_effects import TermEffects
@@ -17,10 +18,9 @@ from ..data.attributes import Attributes, take_rows
 from ..graph.events import Events
 from .base import has_both_signs
 from .constants import HistoryConstants
-from .history import HISTORY_FEATURES, History, time_span
+from .history import HISTORY_FEATURES, RatingHistory, time_span
 from .portable import sample_edges
 
-CHUNK_PAIRS = 2**15
 _BOOSTING = BoostingParameters(n_trees=200, rate=0.05, n_leaves=16, feature_share=0.25)
 _MAX_ROWS = 150_000
 #: The effects of levels, tags and words are brought up to date this often while learning.
@@ -40,11 +40,21 @@ class ForecastTrees(NamedTuple):
     attributes: AttributeFeatures | None = None
     term_effects: TermEffects = TermEffects()
 
+    @property
+    def settings(self) -> object:
+        return self.span, self.constants
+
+    @property
+    def max_strays(self) -> int:
+        return self.constants.max_strays
+
     def pairs(self, sources: Ids, targets: Ids, attributes: Attributes) -> Pairs:
         encoded = self.attributes.encode_edges(attributes) if self.attributes else {}
         return Pairs(sources, targets, encoded)
 
-    def describe(self, history: History, pairs: Pairs, at: Doubles, visible: Counts) -> Description:
+    def describe(
+        self, history: RatingHistory, pairs: Pairs, at: Doubles, visible: Counts
+    ) -> Description:
         groups = [FeatureGroup(HISTORY_FEATURES, lambda x: history.describe(*x.ends, at, visible))]
         if features := self.attributes:
             groups += features.feature_groups(history.events.node_attributes, self.term_effects)
@@ -63,11 +73,11 @@ class ForecastTrees(NamedTuple):
         return forest.base, dict(zip(forest.names, forest.contributions(known).T, strict=True))
 
 
-def learn(log: Events, n_events: int, seed: int) -> tuple[ForecastTrees, History]:
+def learn(log: Events, n_events: int, seed: int) -> tuple[ForecastTrees, RatingHistory]:
     """Trees on the first `n_events`, and the history that they read. Nothing later plays a part."""
     times, signs, rng = log.times[:n_events], log.signs[:n_events], np.random.default_rng(seed)
     trees = ForecastTrees(time_span(times), HistoryConstants())
-    history = History(log, trees.span, trees.constants)
+    history = RatingHistory(log, trees.span, trees.constants)
     rows = sample_edges(np.flatnonzero(signs), _MAX_ROWS, rng)
     if len(rows) < FEWEST_ROWS or not has_both_signs(signs[rows]):
         return trees, history

@@ -2,8 +2,6 @@
 
 from itertools import product
 
-from .._pairs.attributes import attribute_phrase
-
 _VERBS = {"pos": "trusts", "neg": "distrusts"}
 _TRIADS = {
     "paths": "source {} someone who {} target",
@@ -65,8 +63,6 @@ def phrase(feature: str) -> str:
     >>> phrase("paths_pos_neg"), phrase("target_distrust_received")
     ('source trusts someone who distrusts target', 'target: distrust received')
     """
-    if attribute := attribute_phrase(feature):
-        return attribute
     end, _, rest = feature.partition("_")
     if feature in _PHRASES or end not in ("source", "target"):
         return _PHRASES.get(feature, feature.replace("_", " "))

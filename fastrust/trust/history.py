@@ -1,12 +1,14 @@
 """Running tallies of a history, and the features that they give a pair."""
 
 import math
-from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 
 from .._compute import even_blocks, kernels
 from .._compute.contract import Bytes, Counts, Doubles, Ids
+from .._compute.contract.groups import Questions, Ratings
+from .._pairs.history import History
 from ..graph.adjacency import Rows
 from ..graph.events import Events
 from ..graph.motifs import SIGNED_TRIADS
@@ -14,7 +16,7 @@ from ..graph.view import SIGN_BY_STATE, Columns
 from .constants import HistoryConstants
 from .evidence import TRIAD_SHARES, triad_shares
 
-# The layout of csrc/history/replay.hpp.
+# The layout of csrc/history/ratings.hpp.
 _MEMORIES = ("just_now", "lately", "this_season")
 _TALLIES = (
     *("ratings", "trust", "distrust", "rating_total", "last_rating", "recent_mood", "standing"),
@@ -41,7 +43,7 @@ HISTORY_FEATURES = [
 ]
 #: The age, in spans, of what has never happened.
 _NEVER = 1e6
-_STEP_EVENTS = 2**17
+_BLOCK_PAIRS = 4096
 
 
 def time_span(times: Doubles) -> float:
@@ -50,61 +52,31 @@ def time_span(times: Doubles) -> float:
     return float(late - early) or 1.0
 
 
-class History:
-    """The tallies after the first so many events of a log. It only moves forward.
-
-    An event that is dated after `present` counts as having happened then.
-    """
-
+class RatingHistory(History):
     def __init__(
         self, events: Events, span: float, constants: HistoryConstants, present: float = math.inf
     ) -> None:
-        self.events, self.span, self.constants, self.present = events, span, constants, present
-        # Twice what is needed, so that starting afresh is rare. Untouched zeros cost no memory.
-        self.max_events, n_rows = 2 * events.n_edges + 1024, 2 * events.n_nodes + 1024
-        self.strengths = np.zeros(self.max_events)
-        self.tallies = np.zeros((2 * n_rows, len(_TALLIES)))
-        self.arcs = np.zeros((2 * self.max_events, len(_ARC)))
-        neighbors, self.slot_arcs = np.zeros((2, 8 * self.max_events), np.int32)
-        starts, ends = np.zeros((2, n_rows), np.int64)
+        super().__init__(events, (span, constants), present)
+        self.span, self.constants = span, constants
+        neighbors, slot_arcs = np.zeros((2, 8 * self.max_events), np.int32)
+        starts, ends = np.zeros((2, self.n_rows), np.int64)
         self.rows = Rows(starts, ends, neighbors)
-        self.table = np.zeros((1 << (3 * self.max_events // 2).bit_length(), 2), np.int64)
-        self.used = np.zeros(3, np.int64)
-        self.fading = np.log(2) / (span * np.array(constants.half_lives))
-
-    @property
-    def n_events(self) -> int:
-        return int(self.used[0])
-
-    def can_become(
-        self,
-        events: Events,
-        span: float,
-        constants: HistoryConstants,
-        present: float,
-        n_events: int,
-    ) -> bool:
-        """Whether moving forward can give that history. `events` begins as our own do."""
-        has_room = events.n_edges <= self.max_events and events.n_nodes < len(self.rows.starts)
-        if (
-            not has_room
-            or (span, constants) != (self.span, self.constants)
-            or n_events < self.n_events
-        ):
-            return False
-        latest = events.times[self.n_events - 1] if self.n_events else -math.inf
-        return present == self.present or bool(latest <= min(present, self.present))
-
-    def advance(self, n_events: int) -> None:
-        """Take in the events up to `n_events`, in steps that let Ctrl-C through."""
-        nobody = np.array([self.events.n_nodes], np.int32)
-        for stop in even_blocks(n_events, _STEP_EVENTS)[self.used[0] // _STEP_EVENTS + 1 :]:
-            if stop > self.used[0]:
-                self._replay(nobody, nobody, np.zeros(1), np.array([stop]))
+        self.ratings = Ratings(
+            tallies=np.zeros((2 * self.n_rows, len(_TALLIES))),
+            arcs=np.zeros((2 * self.max_events, len(_ARC))),
+            starts=starts,
+            ends=ends,
+            neighbors=neighbors,
+            slot_arcs=slot_arcs,
+            n_slots=np.zeros(1, np.int64),
+            fading=np.log(2) / (span * np.array(constants.half_lives)),
+            motifs=SIGNED_TRIADS.table,
+            threshold=float(events.threshold),
+        )
 
     def describe(self, sources: Ids, targets: Ids, times: Doubles, visible: Counts) -> Columns:
         """Features at `times`, each after its number of `visible` events."""
-        raw = self._replay(sources, targets, times, visible)
+        raw = self.replay(Questions(sources, targets, times, visible))
         columns = dict(zip(_NAMES, np.ascontiguousarray(raw.T), strict=True))
         for name, values in columns.items():
             if "time_since" in name or name.endswith("_age"):
@@ -125,66 +97,13 @@ class History:
 
     def arc_states(self, sources: Ids, targets: Ids) -> tuple[Bytes, Bytes]:
         """The state of each pair's own arc, and of its reverse arc."""
-        raw = self._replay(sources, targets, np.zeros(len(sources)), None)
+        times, visible = np.zeros(len(sources)), np.zeros(len(sources), np.int64)
+        raw = self.replay(Questions(sources, targets, times, visible))
         own, reverse = (raw[:, _NAMES.index(f"{arc}_sign")] for arc in ("previous", "reverse"))
         return own.astype(np.uint8), reverse.astype(np.uint8)
 
-    def _replay(
-        self, sources: Ids, targets: Ids, times: Doubles, visible: Counts | None
-    ) -> Doubles:
-        events, (starts, ends, neighbors) = self.events, self.rows
-        if visible is None:
-            visible = np.zeros(len(sources), np.int64)
-        fresh = slice(self.used[0], visible.max(initial=0))
-        self.strengths[fresh] = np.nan_to_num(events.weights[fresh] - events.threshold)
-        dates = events.times
-        if fresh.stop > fresh.start and dates[fresh.stop - 1] > self.present:
-            dates = np.minimum(dates, self.present)
-        features = np.zeros((len(sources), len(_NAMES)))
-        for start in range(0, len(sources), 4096):
-            kernels.replay(
-                events.sources, events.targets, self.strengths, dates, not events.directed,
-                self.tallies, self.arcs, starts, ends, neighbors, self.slot_arcs, self.table,
-                self.used, self.fading, SIGNED_TRIADS.table, sources, targets, times, visible,
-                features, start, min(start + 4096, len(sources)),
-            )  # fmt: skip
+    def replay(self, asked: Questions) -> Doubles:
+        features = np.zeros((len(asked.sources), len(_NAMES)))
+        for block in pairwise(even_blocks(len(features), _BLOCK_PAIRS)):
+            kernels.replay_ratings(self.log, self.links, self.ratings, asked, features, *block)
         return features
-
-
-class IdleHistories:
-    """The histories that calls have left behind, so that the next need not start from nothing.
-
-    One that is in use is not here, so neither an interrupt nor a fork finds it half advanced.
-    """
-
-    #: One for the present, and one for a walk through the past.
-    _MOST = 2
-
-    def __init__(self, histories: Iterable[History] = ()) -> None:
-        self.histories = list(histories)
-
-    def within(self, n_events: int) -> "IdleHistories":
-        """Those that a change after the first `n_events` leaves valid."""
-        return IdleHistories(x for x in self.histories if x.n_events <= n_events)
-
-    def take(
-        self,
-        events: Events,
-        span: float,
-        constants: HistoryConstants,
-        present: float,
-        n_events: int,
-    ) -> History:
-        """One that has seen at most `n_events`."""
-        usable = [
-            x for x in self.histories if x.can_become(events, span, constants, present, n_events)
-        ]
-        if not usable:
-            del self.histories[: 1 - self._MOST]
-            return History(events, span, constants, present)
-        self.histories.remove(history := max(usable, key=lambda x: x.n_events))
-        history.events, history.present = events, present
-        return history
-
-    def put_back(self, history: History) -> None:
-        self.histories = [*self.histories, history][-self._MOST :]

@@ -13,6 +13,7 @@ from .._core.caching import cached_property
 from .._core.checks import check_between
 from .._core.model import Seed, all_or_nothing, make_rng
 from .._dask import by_partition
+from .._pairs.explanation import Explanation, contribution_table
 from .._pairs.folds import deal_folds
 from .._pairs.model import chances_from, oriented
 from ..data.attributes import Attributes, all_gaps
@@ -24,8 +25,9 @@ from .base import (
     source_graph,
     target_graph,
 )
-from .explanation import Explanation, SharedNeighbors, contribution_table
+from .glossary import phrase
 from .ranking import rank_accounts
+from .shared_neighbors import SharedNeighbors
 from .signed_trees import SignedTrees
 from .transfer import SourceSample, Transfer
 
@@ -103,7 +105,7 @@ class TrustPredictor(TrustModel):
             ids
         )
         own = (part.attributes for _, part in self.parts_ if isinstance(part, SignedTrees))
-        return Explanation(contribution_table(baseline, parts, next(own, None)), neighbors)
+        return Explanation(contribution_table(baseline, parts, phrase, next(own, None)), neighbors)
 
     def audit(self) -> pd.DataFrame:
         """The signed edges, most surprising first: source, target, weight and surprise.

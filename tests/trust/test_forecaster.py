@@ -9,7 +9,7 @@ import fastrust as fr
 from fastrust.datasets import make_signed_network
 from fastrust.graph.motifs import SIGNED
 from fastrust.trust.constants import HistoryConstants
-from fastrust.trust.history import History
+from fastrust.trust.history import RatingHistory
 
 EVENTS = make_signed_network(200, 2400, random_state=0)
 PAIRS = EVENTS[["source", "target"]][::40]
@@ -29,7 +29,7 @@ def test_features_equal_a_naive_count_of_earlier_events(directed):
     ]
     log = fr.Events(np.column_stack(columns), directed)
     visible = np.searchsorted(log.times, log.times)
-    features = History(log, 512.0, HistoryConstants()).describe(
+    features = RatingHistory(log, 512.0, HistoryConstants()).describe(
         log.sources, log.targets, log.times, visible
     )
     for row in range(0, log.n_edges, 37):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import Bytes, Counts, Ids, Singles
+from . import Bytes, Counts, Doubles, Ids, Singles
 
 
 class Table(NamedTuple):
@@ -66,3 +66,59 @@ class Work(NamedTuple):
     slots: Ids
     overlaps: Singles
     profile: Singles
+
+
+class Log(NamedTuple):
+    """Events in order of time."""
+
+    sources: Ids
+    targets: Ids
+    weights: Doubles
+    times: Doubles
+    #: A later event counts as having happened then.
+    present: float
+    both_ways: bool
+
+
+class Questions(NamedTuple):
+    sources: Ids
+    targets: Ids
+    times: Doubles
+    #: How many events each may see.
+    visible: Counts
+
+
+class Links(NamedTuple):
+    """The pairs that have met."""
+
+    #: A hash table of their keys and numbers.
+    table: Counts
+    #: How many events, and how many links, are in.
+    used: Counts
+
+
+class Ratings(NamedTuple):
+    """As in `trust.history.RatingHistory`."""
+
+    tallies: Doubles
+    arcs: Doubles
+    starts: Counts
+    ends: Counts
+    neighbors: Ids
+    slot_arcs: Ids
+    n_slots: Counts
+    fading: Doubles
+    motifs: Ids
+    threshold: float
+
+
+class Contacts(NamedTuple):
+    """As in `links.history.ContactHistory`."""
+
+    node_counts: Ids
+    node_rates: Singles
+    link_counts: Ids
+    link_rates: Singles
+    latest: Ids
+    clock: Counts
+    fading: Singles

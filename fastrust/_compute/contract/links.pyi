@@ -49,6 +49,20 @@ def rank_candidates(
 ) -> None:
     """Each source's best candidates and their scores, best first."""
 
+def dot_rows(
+    offsets: Counts,
+    columns: Counts,
+    values: Singles,
+    rows: Ids,
+    others: Ids,
+    dense: Singles,
+    dots: Singles,
+    start: int,
+    stop: int,
+    /,
+) -> None:
+    """Each of `rows` times its column of `others`; NaN for a row that is -1 or empty."""
+
 def train_nets(
     x: Singles,
     targets: Singles,

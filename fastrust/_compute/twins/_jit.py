@@ -1,6 +1,7 @@
 """How twins are compiled.
 
-numba's cache does not notice an edit in another file, so a helper lives beside its twins.
+numba's cache does not notice an edit in another file, so a helper lives beside its twins. After
+editing one that several files share, touch those files.
 In a hot loop, slice the row first and index with `np.uint32`: a signed index costs a test for
 wrapping around, and blocks vectorisation.
 """
@@ -23,6 +24,11 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 def helper(function: Function) -> Function:
     """Compile a function that only twins call."""
     return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A helper that allocates nothing. Passing it a group of arrays then counts no references."""
+    return cast(Function, numba.njit(**_OPTIONS, _nrt=False, forceinline=True)(function))
 
 
 def register(function: Function) -> Function:
