@@ -81,6 +81,7 @@ _FROM_1 = Upgrade(
         **{name: {"adapts_gamma_": False} for name in ("KernelPA", "HomOTLMS", "OTLMS")},
         **{name: {"sample_": None} for name in ("ELMClassifier", "ELMRegressor")},
         **{name: {"latest_times_": None} for name in _RATING_MODELS},
+        "LinkPredictor": {"cuts_": None, "profiles_": None, "linear_": None, "alike_rate_": 0.0},
         "HiddenLayer": {"spread": None},
         "Forest": {"gap_splits": [], "category_splits": _dict()},
         "SignedTrees": {

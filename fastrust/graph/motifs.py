@@ -21,7 +21,7 @@ class Ties(NamedTuple):
 
 Motif = Callable[[Ties], int]
 
-_SHAPES = {
+SHAPES = {
     "paths": ("u_to_w", "w_to_v"),
     "shared_targets": ("u_to_w", "v_to_w"),
     "shared_sources": ("w_to_u", "w_to_v"),
@@ -39,11 +39,11 @@ def _signed(arcs: tuple[str, str], states: tuple[int, int]) -> Motif:
 
 
 EMBEDDEDNESS: dict[str, Motif] = {"embeddedness": lambda ties: 1}
-DIRECTED = {shape: _present(arcs) for shape, arcs in _SHAPES.items()}
+DIRECTED = {shape: _present(arcs) for shape, arcs in SHAPES.items()}
 #: The sign of the tie with u comes first: `paths_pos_neg` is u trusts w, who distrusts v.
 SIGNED = {
     f"{shape}_{first}_{second}": _signed(arcs, (_SIGNS[first], _SIGNS[second]))
-    for shape, arcs in _SHAPES.items()
+    for shape, arcs in SHAPES.items()
     for first, second in product(_SIGNS, repeat=2)
 }
 

@@ -4,7 +4,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from .._compute.contract import Bytes, Doubles, Ids
+from .._compute.contract import Bytes, Counts, Doubles, Ids
+from .._compute.grouping import offsets_from
 from .._core.caching import cached_property
 from .adjacency import ABSENT, DISTRUST, TRUST, UNSIGNED
 from .counting import sum_shared
@@ -18,13 +19,19 @@ Columns = dict[str, NDArray]
 class View:
     """The visible edges of a graph. It shares the graph's neighbour lists, so it is cheap.
 
-    Arrays by node have one more entry than there are nodes, for the unseen.
+    Arrays by node have one more entry than there are nodes, for the unseen. `signs` replace the
+    graph's own.
     """
 
-    def __init__(self, graph: Graph, visible: NDArray[np.bool_] | None = None) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        visible: NDArray[np.bool_] | None = None,
+        signs: NDArray[np.int8] | None = None,
+    ) -> None:
         self.graph = graph
         self.adjacency = graph.adjacency
-        self.codes = self.adjacency.codes(graph.signs, visible)
+        self.codes = self.adjacency.codes(graph.signs if signs is None else signs, visible)
         self._marks = self.adjacency.new_marks()
         kinds = self.adjacency.owners().astype(np.int64) << 4 | self.codes
         # By node, by the state of the incoming arc, by that of the outgoing.
@@ -68,6 +75,10 @@ class View:
             for states in (self.codes & 3, self.codes >> 2)
         )
         return outgoing, incoming
+
+    def neighbor_rows(self) -> tuple[Counts, Ids]:
+        """Each node's visible neighbours, as offsets and members."""
+        return offsets_from(self.counts["degree"]), self.adjacency.rows.neighbors[self.codes != 0]
 
     @cached_property
     def _inverse_degrees(self) -> Doubles:

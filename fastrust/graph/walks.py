@@ -13,7 +13,9 @@ from .adjacency import Adjacency, PairPlan, marks_for
 
 #: A step follows an arc, goes against one, or does either. Each is a mask of a slot's code.
 OUT, IN, ANY = 0b0011, 0b1100, 0b1111
-REVERSED = {OUT: IN, IN: OUT, ANY: ANY}
+#: Either way, along an arc whose state is TRUST or UNSIGNED.
+ANY_BUT_DISTRUST = 0b0101
+REVERSED = {OUT: IN, IN: OUT, ANY: ANY, ANY_BUT_DISTRUST: ANY_BUT_DISTRUST}
 
 #: In walked slots: a binary search, and a slot scanned against the marks.
 _SEARCH_COST, _SCAN_COST = 4, 0.3

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from .._compute.contract import Ids
+from .._compute.contract import Doubles, Ids, Singles
 from .._pairs.attributes import AttributeFeatures
 from .._pairs.features import Description, FeatureGroup
 from .._pairs.matching import matches
@@ -27,22 +27,36 @@ def affinity_groups(
     nodes = features.encoded_nodes(node_attributes)
     for end, (place, names) in enumerate(features.of_end.items()):
         for name in names:
-            parts = [f"{place}[{name}].{part}_match" for part in ("best", "mean")]
-            yield FeatureGroup(parts, partial(_with_neighbors, nodes[name], neighbors, end, parts))
-            is_number = features.node_encoders[name].kind in ("number", "date")
-            if end and is_number and name in features.of_end["source"]:
-                yield FeatureGroup([f"pair[{name}].distance"], partial(_distance, f"pair[{name}]"))
+            key, compare = f"{place}[{name}]", partial(_with_neighbors, nodes[name], neighbors, end)
+            parts = [f"{key}.best_match", f"{key}.mean_match"]
+            yield FeatureGroup(parts, partial(compare, 1 - end, parts))
+            if all(name in listed for listed in features.of_end.values()):
+                yield FeatureGroup(
+                    [f"{key}.own_match"], partial(compare, end, [f"{key}.own_match"])
+                )
+                if end and features.node_encoders[name].kind in ("number", "date"):
+                    yield FeatureGroup(
+                        [f"pair[{name}].distance"], partial(_distance, f"pair[{name}]")
+                    )
 
 
 def _with_neighbors(
-    values: Encoded, neighbors: Neighbors, end: int, names: list[str], known: Description
+    values: Encoded,
+    neighbors: Neighbors,
+    end: int,
+    whose: int,
+    names: list[str],
+    known: Description,
 ) -> Columns:
-    """One end against the other's neighbours."""
-    found = matches(values, known.ends[end], neighbors(known, 1 - end))
+    """One end against the neighbours of either: the best match, if it is named, and the mean."""
+    found = matches(values, known.ends[end], neighbors(known, whose))
+    return {names[0]: np.fmax.reduce(found), names[-1]: mean_match(found)}
+
+
+def mean_match(found: Singles) -> Doubles:
     is_filled = found == found
     with np.errstate(invalid="ignore"):
-        mean = np.where(is_filled, found, 0).sum(axis=0) / is_filled.sum(axis=0)
-    return dict(zip(names, (np.fmax.reduce(found), mean), strict=True))
+        return np.where(is_filled, found, 0).sum(axis=0) / is_filled.sum(axis=0)
 
 
 def _distance(key: str, known: Description) -> Columns:

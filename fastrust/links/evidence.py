@@ -13,13 +13,16 @@ from ..graph.features import DEGREE_FEATURES, degree_features
 from ..graph.measures import ratio
 from ..graph.motifs import UNSIGNED_TRIADS
 from ..graph.view import Columns, View
-from ..graph.walks import ANY, IN, OUT, ThreeSteps, Walk, inverse, inverse_root
+from ..graph.walks import ANY, ANY_BUT_DISTRUST, IN, OUT, ThreeSteps, Walk, inverse, inverse_root
+from .profiles import ProfileEvidence, Profiles
+from .weights import GRADE_BY_STATE, GRADED, GRADED_DIRECTED, GRADED_TRIADS, grades_as_signs
 
 _UNDIRECTED_WALKS = {
     "three_steps": Walk((ANY, ANY, ANY)),
     "three_steps_normalized": Walk((ANY, ANY, ANY), inverse_root),
     "three_steps_allocated": Walk((ANY, ANY, ANY), inverse),
 }
+_HEAVY_WALK = {"heavy_three_steps_normalized": Walk((ANY_BUT_DISTRUST,) * 3, inverse_root)}
 _DIRECTED_WALKS = {
     "three_steps_normalized": Walk((ANY, ANY, ANY), inverse_root),
     "bifan": Walk((OUT, IN, OUT)),
@@ -44,26 +47,54 @@ def nearness_name(graph: Graph) -> str:
 
 
 class LinkEvidence(Describer):
-    """Features of pairs that are not among the visible edges. Weights and signs play no part."""
+    """Features of pairs that are not among the visible edges. `cuts` grade the weights."""
 
-    def __init__(self, graph: Graph, visible: NDArray[np.bool_]) -> None:
-        self.graph, self.view = graph, View(graph, visible)
+    def __init__(
+        self,
+        graph: Graph,
+        visible: NDArray[np.bool_],
+        cuts: Doubles | None = None,
+        profiles: Profiles | None = None,
+    ) -> None:
+        grades = (
+            None if cuts is None or graph.weights is None else grades_as_signs(graph.weights, cuts)
+        )
+        self.graph, self.view, self.is_graded = (
+            graph,
+            View(graph, visible, grades),
+            grades is not None,
+        )
+        self.by_profile = profiles and ProfileEvidence(profiles, self.view)
         self.has_direction = graph.directed and not graph.bipartite
         self.walks = _DIRECTED_WALKS if self.has_direction else _UNDIRECTED_WALKS
+        if self.is_graded and not self.has_direction:
+            self.walks = self.walks | _HEAVY_WALK
         counts = self.view.counts
         self.degrees = {ANY: counts["degree"], OUT: counts["out_degree"], IN: counts["in_degree"]}
+        self.degrees[ANY_BUT_DISTRUST] = counts["degree"]
 
     def feature_groups(self) -> Iterator[FeatureGroup]:
         yield FeatureGroup(("source_degree", "target_degree"), self._degrees)
+        graded = list(GRADED) * self.is_graded
         if self.has_direction:
-            yield FeatureGroup((*UNSIGNED_TRIADS.names, "resource_allocation"), self._two_steps)
+            graded += list(GRADED_DIRECTED) * self.is_graded
+            names = *UNSIGNED_TRIADS.names, "resource_allocation", *graded
+            yield FeatureGroup(names, self._two_steps)
             yield FeatureGroup(DEGREE_FEATURES, self._reciprocity)
             yield FeatureGroup([f"{shape}_cosine" for shape in _SHAPE_STEPS], self._cosines)
         elif not self.graph.bipartite:
-            yield FeatureGroup(("embeddedness", "resource_allocation"), self._two_steps)
+            yield FeatureGroup(("embeddedness", "resource_allocation", *graded), self._two_steps)
             yield FeatureGroup(("jaccard", "overlap"), self._reciprocity)
         yield FeatureGroup(list(self.walks), self._walk_totals)
         yield FeatureGroup(_WALK_RATIOS, self._walk_ratios)
+        if self.is_graded:
+            yield FeatureGroup(
+                ("source_share_of_heavy", "target_share_of_heavy"), self._heavy_shares
+            )
+            if self.has_direction:
+                yield FeatureGroup(("reverse_grade",), self._reverse_grade)
+        if self.by_profile:
+            yield from self.by_profile.feature_groups()
 
     def describe(self, pairs: Pairs) -> Description:
         if not self.graph.directed and not self.graph.bipartite:  # (u, v) must score as (v, u)
@@ -82,7 +113,19 @@ class LinkEvidence(Describer):
         return {"source_degree": sources, "target_degree": targets}
 
     def _two_steps(self, known: Description) -> Columns:
-        return self.view.shared(*known.ends, UNSIGNED_TRIADS)
+        return self.view.shared(*known.ends, GRADED_TRIADS if self.is_graded else UNSIGNED_TRIADS)
+
+    def _heavy_shares(self, known: Description) -> Columns:
+        counts, (u, v) = self.view.counts, known.ends
+        return {
+            "source_share_of_heavy": 1
+            - (counts["distrust_given"][u] + 0.5) / (self.degrees[OUT][u] + 1),
+            "target_share_of_heavy": 1
+            - (counts["distrust_received"][v] + 0.5) / (self.degrees[IN][v] + 1),
+        }
+
+    def _reverse_grade(self, known: Description) -> Columns:
+        return {"reverse_grade": GRADE_BY_STATE[self.view.arc_states(*known.ends)[1]]}
 
     def _reciprocity(self, known: Description) -> Columns:
         return degree_features(self.view, *known.ends, known["embeddedness"])

@@ -16,7 +16,7 @@ _PHRASES = {
     "alike_by_sources": "nodes with the source's sources link to target",
     "alike_by_targets": "source links to nodes with the target's targets",
     "has_reverse": "target links to source",
-    "reverse_weight": "weight of the target's link to source",
+    "reverse_grade": "weight of the target's link to source",
     "degree_product": "product of the two degrees",
     "alike_place": "alike in their attributes",
     "pair_sent": "events from source to target",
@@ -38,8 +38,9 @@ def phrase(feature: str) -> str:
         feature = feature.removesuffix(scaling)
     if feature.startswith("fan_"):
         return "walks of three steps, for the degrees"
-    if feature.startswith("strong_"):
-        return f"{phrase(feature.removeprefix('strong_'))}, by heavy edges"
+    grade, _, plain = feature.partition("_")
+    if grade in ("heavy", "heaviest"):
+        return f"{phrase(plain)}, by heavy edges"
     place, _, rest = feature.replace("_", " ").partition(" ")
     mark = ":" if place in ("source", "target", "pair") else ""
     return _PHRASES.get(feature, f"{place}{mark} {rest}".strip())

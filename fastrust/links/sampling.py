@@ -62,9 +62,8 @@ class NonLinks:
         expected as often as the third result times its sum, over such walks, of the inverse
         product of the middle nodes' degrees.
         """
-        degrees = view.counts["degree"]
-        members = view.adjacency.rows.neighbors[view.codes != 0]
-        ends = np.cumsum(degrees, dtype=np.int64)
+        degrees, (offsets, members) = view.counts["degree"], view.neighbor_rows()
+        ends = offsets[1:]
         n_first_steps = len(members) // (1 + self.graph.bipartite)  # sources are numbered first
         slots = rng.integers(n_first_steps, size=n_walks)
         sources, targets = ends.searchsorted(slots, "right").astype(np.int32), members[slots]
@@ -76,6 +75,16 @@ class NonLinks:
             targets[is_absent],
             (1 + self.is_unordered) * n_walks / n_first_steps,
         )
+
+    def draw_alike(
+        self, alike: Ids, n_draws: int, rng: np.random.Generator
+    ) -> tuple[Ids, Ids, float]:
+        """Nodes with one of their `alike`, unless linked; and how often such a pair is drawn."""
+        sources = rng.choice(self.sources, n_draws)
+        targets = alike[sources, rng.integers(alike.shape[1], size=n_draws)]
+        rows = np.flatnonzero(self.graph.adjacency.degrees[targets])  # -1 is the unseen node's row
+        rows = rows[self._is_absent(sources[rows], targets[rows])]
+        return sources[rows], targets[rows], n_draws / len(self.sources) / alike.shape[1]
 
     def _is_absent(self, sources: Ids, targets: Ids) -> NDArray[np.bool_]:
         return (sources != targets) & (self.find(sources, targets) < 0)
