@@ -11,65 +11,39 @@
 // look for the remaining middles in their own rows. Weights are added in one order either way, so
 // equal sums tie exactly. Ties go to the lower number.
 //
+// Rows with values are walked in full. The very longest rows are not among the middles: see Hubs.
+//
 // Preconditions: all rows are sorted, and `back` is the transpose of the rows of the middles;
-// weights are positive; sizes never fall as numbers rise; `sums`, `running` and `pending` are zero,
-// and are left so; `touched` has a spare entry and `running` three; `best` is -1 on entry, and
-// stays so where candidates run out.
+// no product of a weight and a value is 0; without values, sizes never fall as numbers rise;
+// `sums`, `running` and `pending` are zero, and are left so; `touched` has a spare entry and
+// `running` three; `best` is -1 on entry, and stays so where candidates run out.
 #pragma once
 
 #include <limits>
 
 #include "graph/rows.hpp"
+#include "links/hubs.hpp"
 
 namespace fastrust::links {
 
-// The best entries so far, as a heap with the worst on top.
-struct Podium {
-  Id* nodes;
-  double* scores;
-  Index room, size = 0;
-  double bar = 0;  // nothing below it can enter
+struct Lists {
+  using Fields = std::tuple<Span<const Index>, Span<const Id>, Span<const double>>;
+  Span<const Index> offsets;
+  Span<const Id> nodes;
+  Span<const double> values;  // empty if all are 1
 
-  bool beats(double score, Id node, Index at) const {
-    return score > scores[at] || (score == scores[at] && node < nodes[at]);
-  }
-  void put(Index at, double score, Id node) { scores[at] = score, nodes[at] = node; }
-
-  void sink(double score, Id node, Index end) {
-    Index at = 0;
-    for (Index child; (child = 2 * at + 1) < end; at = child) {
-      if (child + 1 < end && beats(scores[child], nodes[child], child + 1)) ++child;
-      if (!beats(score, node, child)) break;
-      put(at, scores[child], nodes[child]);
-    }
-    put(at, score, node);
-  }
-
-  void offer(double score, Id node) {
-    if (size < room) {
-      Index at = size++;
-      for (; at && !beats(score, node, (at - 1) / 2); at = (at - 1) / 2)
-        put(at, scores[(at - 1) / 2], nodes[(at - 1) / 2]);
-      put(at, score, node);
-    } else if (beats(score, node, 0)) {
-      sink(score, node, size);
-    }
-    if (size == room) bar = scores[0];
-  }
-
-  void sort() {
-    for (Index end = size - 1; end > 0; --end) {
-      const double score = scores[end];
-      const Id node = nodes[end];
-      put(end, scores[0], nodes[0]);
-      sink(score, node, end);
-    }
+  graph::Rows rows() const {
+    return {{offsets.data, offsets.size - 1}, {offsets.data + 1, offsets.size - 1}, nodes};
   }
 };
 
-inline graph::Rows rows_of(Span<const Index> offsets, Span<const Id> members) {
-  return {{offsets.data, offsets.size - 1}, {offsets.data + 1, offsets.size - 1}, members};
-}
+// The last step of the walks, and how their sums become scores.
+struct Ranking {
+  using Fields = std::tuple<Lists, Lists, Lists, Hubs, Span<const double>, Span<const double>>;
+  Lists rows, back, barred;
+  Hubs hubs;
+  Span<const double> sizes, divisor;
+};
 
 // The candidates of one source that are in the running.
 struct Field {
@@ -92,6 +66,13 @@ struct Field {
       table[node] += weight;
     }
     size = next - nodes;
+  }
+
+  void walk(Span<const Id> row, double weight, const double* values) {
+    for (Index at = 0; at < row.size; ++at) {
+      nodes[size] = row[at], size += sums[row[at]] == 0;
+      sums[row[at]] += weight * values[at];
+    }
   }
 
   void admit_first(Span<const Id> row, Index count) {
@@ -137,19 +118,18 @@ struct Field {
   }
 };
 
-inline void rank_candidates(Span<const Id> sources, Span<const Index> middle_offsets,
-                            Span<const Id> middles, Span<const double> weights,
-                            Span<const Index> offsets, Span<const Id> members,
-                            Span<const Index> back_offsets, Span<const Id> back_members,
-                            Span<const Index> barred_offsets, Span<const Id> barred_members,
-                            Span<const double> sizes, Span<const double> divisor, Span<double> sums,
+inline void rank_candidates(Ranking ranking, Span<const Id> sources, Lists near,
+                            Matrix<const double> hub_weights, Span<double> sums,
                             Span<std::uint8_t> running, Span<double> pending, Span<Id> touched,
                             Span<const Index> best_offsets, Span<Id> best, Span<double> best_scores,
                             Index start, Index stop) {
   // In scanned entries: looking a candidate up, checking one, and walking an entry.
   constexpr Index kLookUpCost = 64, kCheckCost = 4, kWalkCost = 4;
-  const auto rows = rows_of(offsets, members), back = rows_of(back_offsets, back_members),
-             barred = rows_of(barred_offsets, barred_members);
+  const auto rows = ranking.rows.rows(), back = ranking.back.rows(), barred = ranking.barred.rows();
+  const auto middle_offsets = near.offsets;
+  const auto middles = near.nodes;
+  const auto weights = near.values;
+  const auto sizes = ranking.sizes, divisor = ranking.divisor, values = ranking.rows.values;
   const bool is_plain = divisor[0] == 1;
 
   for (Index query = start; query < stop; ++query) {
@@ -165,7 +145,8 @@ inline void rank_candidates(Span<const Id> sources, Span<const Index> middle_off
 
     const Index first = middle_offsets[query], end = middle_offsets[query + 1];
     Index entries_left = 0, since_check = 0;
-    double weight_left = 0;
+    const HubShares hubs(ranking.hubs, hub_weights[query]);
+    double weight_left = hubs.added_to(0, 0);
     for (Index at = first; at < end; ++at)
       entries_left += rows.degree(middles[at]), weight_left += weights[at];
     const double half = weight_left / 2, slack = 1e-9 * weight_left;
@@ -175,6 +156,10 @@ inline void rank_candidates(Span<const Id> sources, Span<const Index> middle_off
     for (Index at = first; at < end; ++at) {
       const auto row = rows[middles[at]];
       if (at + 2 < end) __builtin_prefetch(rows[middles[at + 2]].data);
+      if (values.size) {
+        field.walk(row, weights[at], &values[rows.starts[middles[at]]]);
+        continue;
+      }
       since_check += row.size * (is_open ? kWalkCost : 1);
       if (is_plain && weight_left < half && field.size >= room &&
           since_check > kCheckCost * field.size) {
@@ -187,7 +172,7 @@ inline void rank_candidates(Span<const Id> sources, Span<const Index> middle_off
           field.close(podium.bar - weight_left - slack);
         }
       }
-      if (is_open && at + 1 == end && row.size > field.size + room) {
+      if (is_open && at + 1 == end && !hubs && row.size > field.size + room) {
         field.admit_first(row, room);
         field.close(0);
         is_open = false;
@@ -205,14 +190,18 @@ inline void rank_candidates(Span<const Id> sources, Span<const Index> middle_off
       entries_left -= row.size, weight_left -= weights[at];
     }
 
+    const auto score = [&](double sum, double size) {
+      if (is_plain) return sum;
+      const double low = std::min(sizes[source], size), high = std::max(sizes[source], size);
+      const double by = divisor[1] * low + divisor[2] * high + divisor[3] * low * high;
+      return sum / std::max(by + divisor[4] * sum, 0.);  // only a box's bound can be infinite
+    };
+    if (hubs)
+      for (Id node : field.all()) sums[node] = hubs.added_to(sums[node], ranking.hubs.places[node]);
     if (!is_plain)
-      for (Id node : field.all()) {
-        const double low = std::min(sizes[source], sizes[node]),
-                     high = std::max(sizes[source], sizes[node]);
-        sums[node] /= divisor[1] * low + divisor[2] * high + divisor[3] * low * high +
-                      divisor[4] * sums[node];
-      }
+      for (Id node : field.all()) sums[node] = score(sums[node], sizes[node]);
     field.offer_to(podium);
+    if (hubs && is_open) hubs.search(sums.data, score, podium);
     podium.sort();
     for (Id node : field.all()) field.sums[node] = 0, field.running[node] = 0;
     set_barred(0);

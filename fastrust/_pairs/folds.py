@@ -16,11 +16,16 @@ from .features import Describer, Description, Pairs
 
 #: The fold of an edge that is never hidden, and of a pair that is no edge.
 NO_FOLD = -1
-_CHUNK_PAIRS = 2**16
+_FEWEST_PAIRS, _MOST_PAIRS = 2**16, 2**21
 #: Every describer of so small a graph is kept.
 _FEW_EDGES = 50_000
 
 Evidence = TypeVar("Evidence", bound=Describer)
+
+
+def chunk_pairs(graph: Graph) -> int:
+    """How many pairs to describe at once: more than a hub's row, which each chunk reads anew."""
+    return min(max(3 * graph.adjacency.max_degree, _FEWEST_PAIRS), _MOST_PAIRS)
 
 
 def deal_folds(
@@ -61,7 +66,7 @@ class OutOfFold(Generic[Evidence]):
         if fold in self._kept:
             return self._kept[fold]
         describer = self.build(self.graph, (self.folds != fold) | (fold == NO_FOLD))
-        if keep or fold == NO_FOLD or self.graph.n_edges <= _FEW_EDGES:
+        if keep or fold == NO_FOLD or max(self.graph.n_edges, self.graph.n_nodes) <= _FEW_EDGES:
             self._kept[fold] = describer
         return describer
 
@@ -71,14 +76,14 @@ class OutOfFold(Generic[Evidence]):
         edges = self.graph.adjacency.find_edges(sources, pairs.targets)
         folds = np.where(edges >= 0, self.folds[edges], NO_FOLD)
         is_small = len(sources) * 100 < self.graph.n_edges  # then another such call is likely
-        results = None
+        results, size = None, chunk_pairs(self.graph)
         for fold in sorted_set(folds).tolist() or [NO_FOLD]:
             describer = self.without(fold, keep=is_small)
             rows = np.flatnonzero(folds == fold)
-            if len(rows) > _CHUNK_PAIRS:  # a node's work is shared only within a chunk
+            if len(rows) > size:  # a node's work is shared only within a chunk
                 rows = rows[np.argsort(sources[rows], kind="stable")]
-            for start in range(0, max(len(rows), 1), _CHUNK_PAIRS):
-                chunk = rows[start : start + _CHUNK_PAIRS]
+            for start in range(0, max(len(rows), 1), size):
+                chunk = rows[start : start + size]
                 part = function(describer.describe(pairs.take(chunk)))
                 if results is None:
                     results = np.empty((len(sources), *part.shape[1:]), part.dtype)

@@ -195,7 +195,9 @@ class GraphOptions(TableOptions):
     node_attributes: NodeFiles = None
     edge_attributes: Annotated[
         list[str] | None,
-        Option(metavar="A,B", help="Further columns to learn from. Pairs to score then need them."),
+        Option(
+            metavar="A,B", help="Further columns to learn from. For trust, pairs then need them."
+        ),
     ] = None
 
     @property
@@ -223,7 +225,7 @@ class GraphOptions(TableOptions):
         is_given = self.node_attributes or self.edge_attributes
         if is_given and not any(model.uses_attributes for model in models):
             raise ValueError(
-                "this model does not use attributes: TrustPredictor and TrustForecaster do"
+                "this model does not use attributes: the recommended predictors and forecasters do"
             )
 
 

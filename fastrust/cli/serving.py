@@ -65,9 +65,13 @@ def recommend(
         bool, Option("--explain", help="Add the user's items that led to each.")
     ] = False,
     again: Annotated[bool, Option("--again", help="A user's own items may be listed too.")] = False,
+    new_only: Annotated[
+        bool, Option("--new-only", help="LinkForecaster: leave out those already met.")
+    ] = False,
+    time: Annotated[str | None, Option(help="LinkForecaster: as of this time or date.")] = None,
     output: TableFile = None,
 ) -> None:
-    """List the best items for users, or the likeliest missing links of nodes.
+    """List the best items for users, or the likeliest missing or next links of nodes.
 
     --columns USER,ITEM, --sep and --header describe the two lists.
     """
@@ -82,6 +86,10 @@ def recommend(
         extra["history"] = ids_in(history)
     if extra and model.job != "clicks":
         raise ValueError("only a Recommender takes --history, --explain and --again")
+    if new_only or time is not None:
+        if type(model).__name__ != "LinkForecaster":
+            raise ValueError("only a LinkForecaster takes --new-only and --time")
+        extra |= {"new_only": new_only, "time": time}
     with progress_bars():
         table = serve(model, k, *reading.read_ids(users, items), **extra)
     write_table(table, output)

@@ -9,6 +9,7 @@ from typer import Argument, Option
 import fastrust
 
 from .display import Part, print_facts, progress_bars, run_evaluations, split_parts
+from .forecasters import update as update
 from .options import (
     EDGE_COLUMNS,
     GraphOptions,
@@ -18,7 +19,6 @@ from .options import (
     SplitOption,
     TableFile,
     TableOptions,
-    by_side,
     check_output,
     check_table_output,
     command_group,
@@ -159,34 +159,6 @@ def predict(model: Any, path: Path, reading: TableOptions, explain: bool) -> Any
         table["p_trust"] = chances_from(scores)[:, 1]
     table["known"] = model.is_known(pairs)
     return table.join(model.explain(pairs).summary()) if explain else table
-
-
-def update(
-    model: Any, path: Path, reading: TableOptions, node_attributes: list[Path] | None = None
-) -> dict[str, Any]:
-    """`fastrust update` for a trust model."""
-    from ..data.roles import EDGES
-    from ..io.edges import node_tables
-    from ..io.interactions import read_interactions
-    from ..io.options import ReadOptions
-    from ..io.source import naming_file
-
-    if not isinstance(model, fastrust.TrustForecaster):
-        raise ValueError(f"a {type(model).__name__} cannot be updated: only a TrustForecaster can")
-    log, options = model.events_, reading.for_reader(*EDGE_COLUMNS)
-    n_edges, n_nodes = log.n_edges, log.n_nodes
-    fitted: dict[str, Any] = {
-        "remembered": log.columns,
-        "bipartite": log.bipartite,
-        "known": log.edge_attributes,
-    }
-    events = read_interactions(path, EDGES, **fitted, **options)
-    nodes = node_tables(
-        by_side(node_attributes), ReadOptions.taken_from(options).for_files_beside(path)
-    )
-    with naming_file(path):
-        log = model.update(events, nodes).events_
-    return {"new_events": log.n_edges - n_edges, "new_nodes": log.n_nodes - n_nodes}
 
 
 def _fit(model: Any, edges: Path, reading: GraphOptions, sources: list[Path] | None) -> Any:

@@ -1,6 +1,7 @@
 """Seeded generators, and checksummed downloads of public data."""
 
 from .clicks import make_clicks
+from .contacts import make_contacts
 from .public import DATASETS, fetch
 from .ratings import make_ratings
 from .signed import make_marketplace, make_signed_network
@@ -10,6 +11,7 @@ __all__ = [
     "DATASETS",
     "fetch",
     "make_clicks",
+    "make_contacts",
     "make_marketplace",
     "make_ratings",
     "make_signed_network",

@@ -2,7 +2,8 @@
 
 from .clicks import split_clicks
 from .comparison import compare
-from .links import link_metrics, split_links
+from .link_tests import link_metrics
+from .links import split_links
 from .metrics import calibration_error, sign_metrics
 from .ranking import ranking_metrics
 from .rating_splits import split_ratings

@@ -26,6 +26,12 @@ class Outcome(NamedTuple):
 class Experiment(ABC):
     """A job's protocol on one data set. Module `evaluation.<job>` names its own `EXPERIMENT`."""
 
+    @classmethod
+    def of(cls, models: Mapping[str, Any], data: Any, **options: Any) -> "Experiment":
+        """The experiment that suits these models."""
+        make: Callable[..., Experiment] = cls
+        return make(data, **options)
+
     @abstractmethod
     def facts(self) -> dict[str, Any]:
         """What was read and cleaned, and how it is split, as JSON values."""
@@ -81,7 +87,7 @@ def evaluate(models: Any, data: Any, seeds: Iterable[int], **options: Any) -> Re
         )
     if not seeds:
         raise ValueError("give at least one seed")
-    experiment = import_module(f".{jobs.pop()}", __package__).EXPERIMENT(data, **options)
+    experiment = import_module(f".{jobs.pop()}", __package__).EXPERIMENT.of(named, data, **options)
     rows, first = {}, {}  # type: ignore[var-annotated]
     with stage("evaluating", len(seeds) * len(named)) as advance:
         for seed in seeds:

@@ -2,47 +2,58 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.special import expit, logit
-from sklearn.metrics import average_precision_score
 
-from .._compute.contract import Doubles
+from .._compute.contract import Counts, Doubles, Ids
+from .._compute.grouping import sorted_set
 from .._core.checks import check_choice, check_count
+from .._pairs.attributes import AttributeFeatures
+from .._pairs.matching import matches
+from ..data.ids import id_table
+from ..data.interactions import as_interactions
+from ..data.roles import EDGES
 from ..graph import INDICES, Graph
 from ..graph.events import Events
 from ..graph.indices import score_pairs
+from ..graph.ranker import Ranker
+from ..graph.ranking import by_falling_degree, first_unlinked, unreturned
+from ..graph.walks import ANY, IN
 from ..links.base import as_links
+from ..links.forecaster import LinkForecaster
 from ..links.sampling import NonLinks
 from .comparison import Experiment, Outcome, timed
 from .facts import graph_facts
-from .metrics import auc, calibration_error, paired
-from .plots import Scored, draw_curves
+from .link_events import EventExperiment
+from .link_tests import (
+    NEGATIVES,
+    Asked,
+    Contest,
+    LinkTest,
+    at_chance,
+    best_of,
+    describe_negatives,
+    draw_from,
+)
+from .metrics import calibration_error
+from .plots import draw_curves
 from .splits import split_edges, time_cut
 
 BEST_INDEX = "best single index"
-
-
-def link_metrics(is_link: ArrayLike, scores: ArrayLike, k: int = 100) -> dict[str, float]:
-    """AUC, average precision, and the share of links among the best `k`. Ties share their places.
-
-    >>> link_metrics([True, False, True, False], [3, 2, 2, 0], k=2)["precision_at_2"]
-    0.75
-    """
-    truth, scores = paired(is_link, np.asarray(scores, float))
-    truth = truth > 0
-    n_best = min(check_count("k", k), len(scores))
-    bar = np.partition(scores, -n_best)[-n_best]
-    above = scores > bar
-    hits = truth[above].sum() + (n_best - above.sum()) * truth[scores == bar].mean()
-    return {
-        "auc": auc(truth, scores),
-        "average_precision": float(average_precision_score(truth, scores)),
-        f"precision_at_{k}": float(hits / n_best),
-    }
+_Score = Callable[[Ids, Ids], Doubles]
+#: Each heuristic lists so many targets for hard non-links, and so many for a sampled contest.
+_N_HARD, _N_FAVOURITES = 50, 300
+#: Hard non-links are drawn for at most so many hidden edges.
+_MOST_HARD = 5000
+_DRAWN = {
+    "uniform": "uniformly without repeats among the nodes that have an edge",
+    "hard": "among the source's best targets by shared neighbours, walks, popularity or an arc back",
+}
 
 
 def split_links(
@@ -98,7 +109,7 @@ def _as_network(edges: Any, split: str) -> Graph:
 
 
 class LinkExperiment(Experiment):
-    """Beside the models stand chance, and whichever index has the best AUC on each test split.
+    """Beside the models stand chance, and whichever index does best in each metric on each split.
 
     Where the graph may be undirected, a pair gets the higher of its two ways' scores. Otherwise
     the order in which a list happens to write its ends would tell links from non-links.
@@ -112,12 +123,35 @@ class LinkExperiment(Experiment):
         test_share: float = 0.1,
         non_links: int = 10,
         k: int = 100,
+        negatives: str | None = None,
     ) -> None:
         self.graph, self.split, self.k = _as_network(graph, split), split, check_count("k", k)
         self.test_share, self.non_links = test_share, non_links
+        self.kinds = tuple(_DRAWN) if negatives is None else (negatives,)
         self.best_indices: list[str] = []
+        self.ranks = ""
         #: By model, the least share of a split's pairs that it had nets or nodes for.
         self.coverage: dict[str, float] = {}
+
+    @classmethod
+    def of(cls, models: Mapping[str, Any], data: Any, **options: Any) -> Experiment:
+        """Times decide the split, unless `split` does. A forecaster is tried on single events."""
+        split, negatives = options.pop("split", None), options.get("negatives")
+        check_choice("split", split, ("random", "time", None))
+        check_choice("negatives", negatives, (*NEGATIVES, None))
+        forecasters = [x for x in models.values() if isinstance(x, LinkForecaster)]
+        if forecasters or negatives == "historical":
+            if split == "random":
+                raise ValueError("LinkForecaster and historical negatives need a split by time")
+            settings = [(x.directed, x.bipartite) for x in forecasters] or [(None, None)]
+            log = data if isinstance(data, Events) else Events(data, *settings[0])
+            return EventExperiment(log, **options)
+        if split is None:
+            if not isinstance(data, Graph | Events):
+                data = as_interactions(data, EDGES)
+            times = np.empty(0) if data.times is None else data.times
+            split = "time" if len(times) and np.ptp(times) > 0 else "random"
+        return cls(data, split=split, **options)
 
     def facts(self) -> dict[str, Any]:
         share = f"{self.test_share * 100:g}% of the edges"
@@ -126,54 +160,114 @@ class LinkExperiment(Experiment):
         )
         return graph_facts(self.graph) | {
             "hidden": f"{hidden}, removed from the graph",
-            "non_links": f"up to {self.non_links} for each hidden edge, drawn uniformly without "
-            "repeats among the nodes that have an edge",
+            **describe_negatives({x: _DRAWN[x] for x in self.kinds}, self.non_links, "hidden edge"),
+            "ranks": self.ranks,
             "best_single_index": list(dict.fromkeys(self.best_indices)),
             "share_of_pairs_covered": {name: x for name, x in self.coverage.items() if x < 1},
         }
 
     def run(self, models: Mapping[str, Any], seed: int) -> Iterator[tuple[str, Outcome]]:
-        train, test = split_links(
+        train, pairs = split_links(
             self.graph, self.test_share, self.non_links, seed, split=self.split
         )
-        pairs, truth = test[["source", "target"]], test["is_link"].to_numpy()
-        ways = [pairs]
-        if self.graph.may_be_undirected:
-            ways.append(pairs.rename(columns={"source": "target", "target": "source"}))
-
-        def best_way(score: Callable[[pd.DataFrame], Doubles]) -> Doubles:
-            return np.max(list(map(score, ways)), axis=0)
-
+        test = self._test(
+            train, pairs, np.random.default_rng(np.random.SeedSequence(seed).spawn(2)[1])
+        )
+        self.ranks = test.contest.describe("hidden edges")
         for name, model in models.items():
             _, fit_seconds = timed(model.fit, train)
-            scores, predict_seconds = timed(best_way, model.decision_function)
-            chances = None
-            if hasattr(model, "base_rate_"):  # moved to the test's own share of links
-                chances = expit(scores - logit(model.base_rate_) + logit(truth.mean()))
-            covered = round(float(model.is_known(pairs).mean()), 3)
+            metrics, curve = test.outcomes(partial(self._by_model, model), self.k)[""]
+            metrics["calibration_error"] = np.nan
+            if hasattr(model, "base_rate_") and self.kinds[0] == "uniform":
+                shift = logit(curve.truth.mean()) - logit(model.base_rate_)  # to the test's share
+                curve = curve._replace(chances=expit(curve.scores + shift))
+                metrics["calibration_error"] = calibration_error(curve.truth, curve.chances)
+            ends = pairs[["source", "target"]]
+            covered = round(float(model.is_known(ends).mean()), 3)
             self.coverage[name] = min(covered, self.coverage.get(name, 1))
-            outcome = self._outcome(truth, scores, chances)
-            outcome.metrics.update(fit_seconds=fit_seconds, predict_seconds=predict_seconds)
-            yield name, outcome
+            _, predict_seconds = timed(model.decision_function, ends)
+            metrics.update(fit_seconds=fit_seconds, predict_seconds=predict_seconds)
+            yield name, Outcome(metrics, curve)
 
-        ends = list(map(train.locate, ways))
-        by_index = {
-            name: np.max([score_pairs(train, index, *way) for way in ends], axis=0)
-            for name, index in INDICES.items()
-        }
-        self.best_indices.append(max(by_index, key=lambda name: auc(truth, by_index[name])))
-        yield BEST_INDEX, self._outcome(truth, by_index[self.best_indices[-1]])
-        yield "chance", self._outcome(truth, np.zeros(len(truth)))
+        by_index: dict[str, Outcome] = {}
+        for name, score in _heuristics(train).items():
+            by_index |= test.outcomes(partial(self._best_way, name, score), self.k)
+        best, names = best_of(by_index)
+        self.best_indices += [names["auc"], *names.values()]
+        yield BEST_INDEX, best
+        yield from test.outcomes(at_chance, self.k).items()
 
     def draw(self, figure: Any, outcomes: Mapping[str, Outcome]) -> None:
         draw_curves(figure, {name: outcome.detail for name, outcome in outcomes.items()}, "links")
 
-    def _outcome(
-        self, truth: NDArray[np.bool_], scores: Doubles, chances: Doubles | None = None
-    ) -> Outcome:
-        error = np.nan if chances is None else calibration_error(truth, chances)
-        metrics = link_metrics(truth, scores, self.k) | {"calibration_error": error}
-        return Outcome(metrics, Scored(truth, scores, chances))
+    def _test(self, train: Graph, pairs: pd.DataFrame, rng: np.random.Generator) -> LinkTest:
+        listed, is_link = (
+            Asked(*train.locate(pairs[["source", "target"]])),
+            pairs["is_link"].to_numpy(),
+        )
+        links, non_links = listed.take(is_link), {"uniform": listed.take(~is_link)}
+        links, favourites = links.take(rng.permutation(is_link.sum())), partial(_favourites, train)
+        if "hard" in self.kinds:
+            some = links.take(np.arange(min(len(links.sources), _MOST_HARD)))
+            queries, targets = favourites(some, _N_HARD)
+            is_open = self._are_open(near := Asked(some.sources[queries], targets))
+            drawn = draw_from(queries[is_open], self.non_links, rng)
+            non_links["hard"] = near.take(is_open).take(drawn)
+        targets = NonLinks(self.graph).targets
+        contest = Contest.of(
+            links, targets, partial(favourites, k=_N_FAVOURITES), self._are_open, rng
+        )
+        return LinkTest(
+            links, {kind: non_links[kind] for kind in self.kinds}, contest, n_hard=_MOST_HARD
+        )
+
+    def _are_open(self, asked: Asked) -> NDArray[np.bool_]:
+        return (asked.sources != asked.targets) & ~self.graph._has_ties(
+            asked.sources, asked.targets
+        )
+
+    def _by_model(self, model: Any, asked: Asked, joint: bool) -> dict[str, Doubles]:
+        def score(sources: Ids, targets: Ids) -> Doubles:
+            ids = self.graph.index.ids
+            return model.decision_function(id_table(source=ids(sources), target=ids(targets)))
+
+        return self._best_way("", score, asked, joint)
+
+    def _best_way(self, name: str, score: _Score, asked: Asked, joint: bool) -> dict[str, Doubles]:
+        scores = score(asked.sources, asked.targets)
+        if self.graph.may_be_undirected:
+            scores = np.maximum(scores, score(asked.targets, asked.sources))
+        return {name: scores}
+
+
+def _favourites(graph: Graph, links: Asked, k: int) -> tuple[Counts, Ids]:
+    """For each link's source, its best `k` unlinked targets by each of a few heuristics."""
+    found = [first_unlinked(graph, links.sources, by_falling_degree(graph, IN), k)]
+    found.append(unreturned(graph, links.sources))
+    for name in ("bifan_normalized", "resource_allocation")[: 2 - graph.bipartite]:
+        found.append(Ranker.of(graph).by_index(INDICES[name], links.sources, k)[:2])
+    keys = sorted_set(np.concatenate([queries << 32 | targets for queries, targets in found]))
+    return keys >> 32, keys.astype(np.int32)
+
+
+def _heuristics(graph: Graph) -> dict[str, _Score]:
+    """The indices that differ on this kind of graph, and the likeness of each attribute."""
+    scores: dict[str, _Score] = {}
+    for name, index in INDICES.items():
+        steps = index.walk.steps if index.walk else (ANY,)
+        if graph.bipartite and len(steps) == 2:
+            continue
+        if set(steps) == {ANY} or (graph.directed and not graph.bipartite):
+            scores[name] = partial(score_pairs, graph, index)
+    if graph.node_attributes and not graph.bipartite:
+        features = AttributeFeatures(graph.node_attributes, {}, graph.sources, graph.targets)
+        for name, values in features.encoded_nodes(graph.node_attributes).items():
+            scores[f"likeness in {name}"] = partial(_likeness, values)
+    return scores
+
+
+def _likeness(values: Any, sources: Ids, targets: Ids) -> Doubles:
+    return np.nan_to_num(matches(values, sources, targets[None])[0], nan=-1e38).astype(np.float64)
 
 
 EXPERIMENT = LinkExperiment

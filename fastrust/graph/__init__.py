@@ -2,9 +2,9 @@
 
 from .features import edge_features
 from .graph import Graph
-from .indices import INDICES, similarity
+from .indices import INDICES
 from .measures import clustering, common_neighbors
-from .ranking import top_k
+from .ranking import similarity, top_k
 
 __all__ = [
     "INDICES",

@@ -92,6 +92,7 @@ class Adjacency:
         #: Each edge's slot in its source's row, and in its target's.
         self.out_slots, self.in_slots = np.split(slots, 2)
         self.degrees = np.bincount(owners[is_new], minlength=self.n_rows).astype(np.int32)
+        self.max_degree = int(self.degrees.max())
         offsets = offsets_from(self.degrees)
         self.rows = Rows(offsets[:-1], offsets[1:], members[is_new])
 

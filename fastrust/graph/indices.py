@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .._compute.contract import Bytes, Doubles, Ids
 from .._core.checks import check_choice
 from .counting import count_shared, sum_shared
-from .graph import Graph, as_graph
+from .graph import Graph
 from .measures import ratio
 from .motifs import MotifTable, Ties
 from .walks import ANY, IN, OUT, Degrees, ThreeSteps, Walk, inverse, inverse_log, inverse_root
@@ -44,16 +44,29 @@ class Index(NamedTuple):
     def sizes(self, degrees: NDArray[np.integer]) -> Doubles:
         return degrees.astype(np.float64) ** self.power
 
+    def divide(self, counts: Doubles, first: Doubles, second: Doubles) -> Doubles:
+        """The scores, given the walks' counts and the ends' sizes."""
+        if self.divisor == PLAIN:
+            return counts
+        terms: Any = 1, np.minimum(first, second), np.maximum(first, second), first * second, counts
+        return ratio(
+            counts, sum(c * term for c, term in zip(self.divisor, terms, strict=True) if c)
+        )
 
-_SHARED = Walk((ANY, ANY))
+    @property
+    def is_cosine(self) -> bool:
+        return self.power == 0.5
+
+
+SHARED = Walk((ANY, ANY))
 INDICES = {
-    "common_neighbors": Index(_SHARED),
-    "jaccard": Index(_SHARED, Divisor(smaller=1, larger=1, walks=-1)),
-    "salton": Index(_SHARED, Divisor(product=1), power=0.5),
-    "sorensen": Index(_SHARED, Divisor(smaller=0.5, larger=0.5)),
-    "hub_promoted": Index(_SHARED, Divisor(smaller=1)),
-    "hub_depressed": Index(_SHARED, Divisor(larger=1)),
-    "leicht_holme_newman": Index(_SHARED, Divisor(product=1)),
+    "common_neighbors": Index(SHARED),
+    "jaccard": Index(SHARED, Divisor(smaller=1, larger=1, walks=-1)),
+    "salton": Index(SHARED, Divisor(product=1), power=0.5),
+    "sorensen": Index(SHARED, Divisor(smaller=0.5, larger=0.5)),
+    "hub_promoted": Index(SHARED, Divisor(smaller=1)),
+    "hub_depressed": Index(SHARED, Divisor(larger=1)),
+    "leicht_holme_newman": Index(SHARED, Divisor(product=1)),
     "adamic_adar": Index(Walk((ANY, ANY), inverse_log)),
     "resource_allocation": Index(Walk((ANY, ANY), inverse)),
     "preferential_attachment": Index(None),
@@ -80,19 +93,11 @@ def kept(graph: Graph, key: Hashable, make: Callable[[], Kept]) -> Kept:
     return parts[key]
 
 
-def find_index(name: str) -> Index:
+def find_index(name: str, weighted: bool = False) -> Index:
     check_choice("index", name, INDICES)
+    if weighted and name in ("hub_promoted", "hub_depressed", "leicht_holme_newman"):
+        raise ValueError(f"{name} has no established weighted form: salton and sorensen have")
     return INDICES[name]
-
-
-def similarity(graph: Any, pairs: Any = None, index: str = "jaccard") -> Doubles:
-    """Each pair's score under one of `INDICES`. None means each edge; an unseen node scores 0.
-
-    >>> similarity([(1, 2), (2, 3), (3, 4)], [(1, 3), (1, 4)], "jaccard").tolist()
-    [0.5, 0.0]
-    """
-    chosen, graph = find_index(index), as_graph(graph)
-    return score_pairs(graph, chosen, *graph.locate(pairs))
 
 
 def score_pairs(graph: Graph, index: Index, sources: Ids, targets: Ids) -> Doubles:
@@ -101,11 +106,8 @@ def score_pairs(graph: Graph, index: Index, sources: Ids, targets: Ids) -> Doubl
         return first * second
     counts = _count_walks(graph, index.walk, sources, targets)
     if index.damping:
-        counts = _count_walks(graph, _SHARED, sources, targets) + index.damping * counts
-    if index.divisor == PLAIN:
-        return counts
-    terms: Any = 1, np.minimum(first, second), np.maximum(first, second), first * second, counts
-    return ratio(counts, sum(c * term for c, term in zip(index.divisor, terms, strict=True) if c))
+        counts = _count_walks(graph, SHARED, sources, targets) + index.damping * counts
+    return index.divide(counts, first, second)
 
 
 def step_degrees(graph: Graph) -> Degrees:
@@ -122,7 +124,7 @@ def step_degrees(graph: Graph) -> Degrees:
 
 def _count_walks(graph: Graph, walk: Walk, sources: Ids, targets: Ids) -> Doubles:
     adjacency = graph.adjacency
-    if walk == _SHARED:
+    if walk == SHARED:
         return count_shared(adjacency, sources, targets).astype(np.float64)
     codes: Bytes = kept(graph, "codes", lambda: adjacency.codes(graph.signs))
     if len(walk.steps) == 3:

@@ -13,9 +13,11 @@ from .._compute.grouping import run_positions
 from .._core.checks import check_memory
 from ..data.ids import id_table
 
+_FEW_ROWS, _SAMPLED = 2000, 256
+
 
 class Ranked(NamedTuple):
-    """Candidates grouped by the position of their source among those asked for, best first."""
+    """Candidates grouped by the position of their source among those asked for."""
 
     queries: Counts
     targets: Ids
@@ -33,8 +35,20 @@ class Ranked(NamedTuple):
         return run_positions(0, np.bincount(self.queries - self.queries[:1].sum())) + 1
 
     def best(self, k: int) -> "Ranked":
-        """Of candidates in any order, each source's first `k`. Ties go to the earlier node."""
-        ordered = self.take(np.lexsort((self.targets, -self.scores, self.queries)))
+        """Each source's best `k`, in order. Ties go to the earlier node."""
+        kept = self
+        if len(self.queries) > _FEW_ROWS and k < _SAMPLED < 4 * len(self.queries) / (
+            np.ptp(self.queries) + 1
+        ):
+            # Sort only those that reach the kth best of a sample.
+            places, rows = self.ranks() - 1, self.queries - self.queries[0]
+            sample, at = (
+                np.full((rows[-1] + 1, _SAMPLED), -np.inf),
+                np.flatnonzero(places < _SAMPLED),
+            )
+            sample[rows[at], places[at]] = self.scores[at]
+            kept = self.take(self.scores >= np.partition(sample, -k)[:, -k][rows])
+        ordered = kept.take(np.lexsort((kept.targets, -kept.scores, kept.queries)))
         return ordered.take(ordered.ranks() <= k)
 
     def as_chances(self) -> "Ranked":

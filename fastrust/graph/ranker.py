@@ -1,79 +1,76 @@
 """Ranking each source's candidates by its walks to them: the Python side of the ranking kernel."""
 
+from collections.abc import Hashable
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
-from .._compute import Scratch, Workspace, blocks_by_cost, kernels, run_blocks
+from .._compute import Scratch, Workspace, blocks_by_cost, even_blocks, kernels, run_blocks
 from .._compute.contract import Counts, Doubles, Ids
+from .._compute.contract.groups import Lists, Ranking
 from .._compute.grouping import offsets_from, run_positions
 from .._core.caching import cached_property
 from .adjacency import marks_for
 from .graph import Graph
-from .indices import PLAIN, Divisor, Index, kept, step_degrees
+from .hubs import count_hubs, hub_tree
+from .indices import PLAIN, SHARED, Index, kept, step_degrees
 from .lookalikes import find_leaders, rank_by_leaders
 from .ranked import Ranked, check_list_size
 from .walks import ANY, IN, OUT, REVERSED, Walk
+from .weighted import Weights
 
 _ENTRIES_PER_BLOCK = 4_000_000
-_MANY_SOURCES = 200
+_MANY_SOURCES, _CHUNK_SOURCES = 200, 2**17
+#: In entries, what it costs to find one candidate among the hubs' rows.
+_SEARCH_COST = 40
+_ALL_ONES = np.empty(0)
+_BY_TARGETS = Index(Walk((ANY, OUT)))
 
 
-class _Lists(NamedTuple):
-    """Sorted rows of nodes."""
+class _Plan(NamedTuple):
+    """What ranking by one index needs."""
 
-    offsets: Counts
-    nodes: Ids
-
-    @classmethod
-    def of(cls, matrix: Any) -> Self:
-        matrix.sort_indices()
-        return cls(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False))
-
-    def take(self, rows: Ids) -> "_Lists":
-        starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
-        return _Lists(offsets_from(lengths), self.nodes.take(run_positions(starts, lengths)))
-
-    def matrix(self, values: NDArray[Any], n_columns: int) -> Any:
-        return sp.csr_array((values, self.nodes, self.offsets), (len(self.offsets) - 1, n_columns))
+    ranking: Ranking
+    #: By step but the last, the weight of the node that it arrives at.
+    middle_weights: list[Doubles]
+    #: The first of the last step's rows that is a hub's.
+    first_hub: int
 
 
 class Ranker:
     """A graph's rows with its nodes renumbered by rising degree, as the ranking kernel needs."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.bipartite = graph.bipartite
+    def __init__(self, graph: Graph, weighted: bool) -> None:
+        self.bipartite, self.weights = graph.bipartite, Weights.of(graph) if weighted else None
         self.nodes = np.argsort(graph.adjacency.degrees, kind="stable").astype(np.int32)
         self.numbers, n_rows = np.empty_like(self.nodes), len(self.nodes)
         self.numbers[self.nodes] = np.arange(n_rows)
         self.degrees = {step: ways[self.nodes] for step, ways in step_degrees(graph).items()}
+        self.first_hub = n_rows - count_hubs(self.degrees[ANY], graph.n_edges)
         ends = self.numbers[graph.sources], self.numbers[graph.targets]
-        arcs = sp.csr_array((np.ones(graph.n_edges, bool), ends), (n_rows, n_rows))
-        self.rows = dict.fromkeys((OUT, IN, ANY), _Lists.of(arcs + arcs.T))
+        values = graph.weights if weighted else np.ones(graph.n_edges, bool)
+        arcs = sp.csr_array((values, ends), (n_rows, n_rows))
+        self.rows = dict.fromkeys((OUT, IN, ANY), _lists(arcs + arcs.T))
         if graph.directed:
-            self.rows |= {OUT: _Lists.of(arcs), IN: _Lists.of(arcs.T.tocsr())}
+            self.rows |= {OUT: _lists(arcs), IN: _lists(arcs.T.tocsr())}
         self._ties = self.rows[ANY if graph.may_be_undirected else OUT]
-        self._no_rows = _Lists(np.zeros(n_rows + 1, np.int64), np.empty(0, np.int32))
+        self._no_rows = Lists(np.zeros(n_rows + 1, np.int64), np.empty(0, np.int32), _ALL_ONES)
         sums = Scratch(n_rows, np.float64)
         self._workspace = Workspace(sums, marks_for(n_rows), sums, Scratch(n_rows + 1, np.int32))
-        self._weights: dict[Walk, list[Doubles]] = {}
-        self._sizes: dict[float, Doubles] = {}
+        self._plans: dict[Hashable, _Plan] = {}
 
     @classmethod
-    def of(cls, graph: Graph) -> "Ranker":
-        return kept(graph, "ranker", lambda: cls(graph))
+    def of(cls, graph: Graph, weighted: bool = False) -> "Ranker":
+        return kept(graph, ("ranker", weighted), lambda: cls(graph, weighted))
 
-    def by_index(
-        self, index: Index, walk: Walk, sources: Ids, k: int, linked_too: bool = False
-    ) -> Ranked:
-        rank = partial(self._by_index, index, walk, linked_too=linked_too)
+    def by_index(self, index: Index, sources: Ids, k: int, linked_too: bool = False) -> Ranked:
+        rank = partial(self._by_index, index, linked_too=linked_too)
         sources, k = self.numbers[sources], min(k, len(self.nodes))
-        if len(sources) < _MANY_SOURCES or ((leaders := self._leaders[sources]) == sources).all():
+        is_few = len(sources) < _MANY_SOURCES or self.weights
+        if is_few or ((leaders := self._leaders[sources]) == sources).all():
             return self._renumbered(rank(sources, k))
         return self._renumbered(rank_by_leaders(rank, sources, leaders, k))
 
@@ -81,91 +78,167 @@ class Ranker:
         """The targets of each source's peers, ranked by the sum of those peers' scores."""
         nodes = self.numbers[peers.targets]
         order = np.argsort(peers.queries << 32 | nodes)
-        middles = _Lists(np.searchsorted(peers.queries, np.arange(len(sources) + 1)), nodes[order])
-        sources, shares = self.numbers[sources], peers.scores[order]
-        return self._renumbered(self._rank(sources, middles, shares, OUT, k, PLAIN, np.empty(0)))
+        offsets = np.searchsorted(peers.queries, np.arange(len(sources) + 1))
+        plan = self._plan(_BY_TARGETS)
+        middles = _without_hubs(Lists(offsets, nodes[order], peers.scores[order]), plan)
+        return self._renumbered(self._rank(plan.ranking, self.numbers[sources], *middles, k))
 
     def _renumbered(self, found: Ranked) -> Ranked:
         return found._replace(targets=self.nodes.take(found.targets))
 
     @cached_property
     def _leaders(self) -> Ids:
-        return find_leaders((self.rows[OUT], self.rows[IN]), len(self.nodes))
+        return find_leaders((self.rows[OUT][:2], self.rows[IN][:2]), len(self.nodes))
 
-    def _by_index(self, index: Index, walk: Walk, sources: Ids, k: int, linked_too: bool) -> Ranked:
-        if walk not in self._weights:
-            self._weights[walk] = walk.middle_weights(self.degrees)
-        if index.power not in self._sizes:
-            self._sizes[index.power] = index.sizes(self.degrees[ANY])
-        weights, sizes = self._weights[walk], self._sizes[index.power]
-        near = self.rows[walk.steps[0]].take(sources)
-        shares = weights[0].take(near.nodes)
-        if len(walk.steps) == 2:
-            step = walk.steps[1]
-            return self._rank(sources, near, shares, step, k, index.divisor, sizes, linked_too)
-        bounds = blocks_by_cost(self._entries(near, walk.steps[1]), _ENTRIES_PER_BLOCK / 4)
-        first, parts, n_found = near.matrix(shares, len(self.nodes)), [], 0
+    def _plan(self, index: Index) -> _Plan:
+        if index in self._plans:
+            return self._plans[index]
+        walk = index.walk
+        assert walk is not None
+        last, first_hub, n_rows = walk.steps[-1], self.first_hub, len(self.nodes)
+        rows, sizes = self.rows[last], index.sizes(self.degrees[ANY])
+        weights = walk.middle_weights(self.degrees)
+        if self.weights:
+            weights = [x[self.nodes] for x in self.weights.middle_weights(walk)]
+            sizes = self.weights.sizes(index)[self.nodes]
+        divisor = index.divisor
+        if self.weights and index.is_cosine:  # so that a box's bound needs no size
+            rows, divisor = rows._replace(values=rows.values / sizes[rows.nodes]), PLAIN
+        elif self.weights and walk.steps == SHARED.steps:
+            rows, first_hub = _with_patterns(rows), 2 * first_hub
+        hubs = np.arange(first_hub, len(rows.offsets) - 1)
+        long_rows = _matrix(_take(rows, hubs), n_rows)
+        if len(walk.steps) == 3 and len(hubs):  # the two steps from a hub are a long row too
+            onward = _matrix(_take(self.rows[walk.steps[1]], hubs), n_rows)
+            onward.data *= weights[1][onward.indices]
+            long_rows = sp.vstack([long_rows, self._stepped(onward, last)], format="csr")
+        tables = rows, self.rows[REVERSED[last]], self._ties, hub_tree(long_rows, sizes)
+        ranking = Ranking(*tables, sizes, np.array(divisor, np.float64))
+        return self._plans.setdefault(index, _Plan(ranking, weights, first_hub))
+
+    def _by_index(self, index: Index, sources: Ids, k: int, linked_too: bool) -> Ranked:
+        assert index.walk is not None
+        plan, steps, parts, n_found = self._plan(index), index.walk.steps, [], 0
+        ranking = plan.ranking._replace(barred=self._no_rows) if linked_too else plan.ranking
+        near = _take(self.rows[steps[0]], sources)
+        shares = plan.middle_weights[0].take(near.nodes)
+        if not self.weights:
+            near = near._replace(values=shares)
+        elif index.is_cosine:
+            near = near._replace(
+                values=near.values / ranking.sizes[sources].repeat(np.diff(near.offsets))
+            )
+        elif steps == SHARED.steps:
+            near = _as_halves(near, shares)
+        else:
+            near = near._replace(values=near.values * shares)
+        bounds = even_blocks(len(sources), _CHUNK_SOURCES)
+        if len(steps) == 3:
+            costs = _entries(near, self.rows[steps[1]], self.first_hub) + 8
+            bounds = blocks_by_cost(costs, _ENTRIES_PER_BLOCK / 4)
         for start, stop in pairwise(bounds):
-            far = self._stepped(first[start:stop], walk.steps[1])
-            far.data *= weights[1].take(far.indices)
-            if index.damping:  # two steps would end on the source's own side of a bipartite graph
-                far *= index.damping
-                far = far if self.bipartite else far + first[start:stop]
-            middles, step = _Lists.of(far), walk.steps[2]
-            part = self._rank(sources[start:stop], middles, far.data, step, k, index.divisor, sizes)
+            own = near if stop - start == len(sources) else _take(near, np.arange(start, stop))
+            middles = _without_hubs(own, plan) if len(steps) == 2 else self._two_steps(index, own)
+            part = self._rank(ranking, sources[start:stop], *middles, k)
+            if stop - start == len(sources):
+                return part
             parts.append(part._replace(queries=part.queries + start))
             check_list_size(n_found := n_found + len(part.queries))
         return Ranked.joined(parts)
 
-    def _stepped(self, middles: Any, step: int) -> Any:
+    def _two_steps(self, index: Index, near: Lists) -> tuple[Lists, Doubles]:
+        """The middles of a third step, and the weights of the long rows."""
+        assert index.walk is not None
+        plan, n_rows = self._plan(index), len(self.nodes)
+        light, first_hubs = _without_hubs(near, plan)
+        far = self._stepped(_matrix(light, n_rows), index.walk.steps[1])
+        far.data *= plan.middle_weights[1].take(far.indices)
+        if index.damping:  # two steps would end on the source's own side of a bipartite graph
+            far, first_hubs = far * index.damping, first_hubs * index.damping
+            far = far if self.bipartite else far + _matrix(near, n_rows)
+        middles, second_hubs = _without_hubs(_lists(far), plan)
+        return middles, np.hstack([second_hubs, first_hubs])
+
+    def _stepped(self, middles: sp.csr_array, step: int) -> sp.csr_array:
         """middles @ rows, converting only the rows that it uses."""
         used, columns = np.unique(middles.indices, return_inverse=True)
         parts = middles.data, columns.astype(middles.indptr.dtype), middles.indptr
-        rows = self.rows[step].take(used)
-        onward = rows.matrix(np.ones(len(rows.nodes)), len(self.nodes))
+        onward = _matrix(_take(self.rows[step], used), len(self.nodes))
         return sp.csr_array(parts, (middles.shape[0], len(used))) @ onward
 
-    def _entries(self, middles: _Lists, step: int) -> Counts:
-        """For each source, the total length of its middles' rows."""
-        totals = offsets_from(self.degrees[step].take(middles.nodes))[middles.offsets]
-        return totals[1:] - totals[:-1]
-
     def _rank(
-        self,
-        sources: Ids,
-        middles: _Lists,
-        shares: Doubles,
-        step: int,
-        k: int,
-        divisor: Divisor,
-        sizes: Doubles,
-        linked_too: bool = False,
+        self, ranking: Ranking, sources: Ids, middles: Lists, hub_weights: Doubles, k: int
     ) -> Ranked:
-        if not shares.all():  # the kernel takes a sum of 0 for a node not yet met
-            used = np.flatnonzero(shares)
-            middles = _Lists(np.searchsorted(used, middles.offsets), middles.nodes[used])
-            shares = shares[used]
-        entries = self._entries(middles, step)
+        if not middles.values.all():  # the kernel takes a sum of 0 for a node not yet met
+            middles = _entries_at(middles, np.flatnonzero(middles.values))
+        entries = _entries(middles, ranking.rows)
+        if hub_weights.size:
+            entries += _SEARCH_COST * k * hub_weights.any(axis=1)
         rooms = np.minimum(entries, min(k, len(self.nodes)))
         offsets = offsets_from(rooms)
         check_list_size(offsets[-1])
         best, scores = np.full(offsets[-1], -1, np.int32), np.empty(offsets[-1])
-        run_blocks(
-            kernels.rank_candidates,
-            blocks_by_cost(np.minimum(entries, _ENTRIES_PER_BLOCK), _ENTRIES_PER_BLOCK),
-            sources,
-            *middles,
-            shares,
-            *self.rows[step],
-            *self.rows[REVERSED[step]],
-            *(self._no_rows if linked_too else self._ties),
-            sizes,
-            np.array(divisor, np.float64),
-            self._workspace,
-            offsets,
-            best,
-            scores,
-        )
+        blocks = blocks_by_cost(np.minimum(entries, _ENTRIES_PER_BLOCK), _ENTRIES_PER_BLOCK)
+        queries = sources, middles, hub_weights, self._workspace
+        run_blocks(kernels.rank_candidates, blocks, ranking, *queries, offsets, best, scores)
         found = best >= 0
-        queries = np.repeat(np.arange(len(sources)), rooms)
-        return Ranked(queries[found], best[found], scores[found])
+        return Ranked(np.repeat(np.arange(len(sources)), rooms)[found], best[found], scores[found])
+
+
+def _lists(matrix: sp.csr_array) -> Lists:
+    matrix.sort_indices()
+    values = _ALL_ONES if matrix.dtype == bool else matrix.data
+    return Lists(
+        matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), values
+    )
+
+
+def _matrix(lists: Lists, n_columns: int) -> sp.csr_array:
+    values = lists.values if len(lists.values) else np.ones(len(lists.nodes))
+    return sp.csr_array((values, lists.nodes, lists.offsets), (len(lists.offsets) - 1, n_columns))
+
+
+def _take(lists: Lists, rows: np.ndarray) -> Lists:
+    starts = lists.offsets[rows]
+    lengths = lists.offsets[rows + 1] - starts
+    entries = run_positions(starts, lengths)
+    values = lists.values.take(entries) if len(lists.values) else _ALL_ONES
+    return Lists(offsets_from(lengths), lists.nodes.take(entries), values)
+
+
+def _entries_at(lists: Lists, kept: Counts) -> Lists:
+    return Lists(np.searchsorted(kept, lists.offsets), lists.nodes[kept], lists.values[kept])
+
+
+def _entries(middles: Lists, rows: Lists, below: int | None = None) -> Counts:
+    """For each source, the total length of its middles' rows, or of those below a number."""
+    lengths = rows.offsets[1:].take(middles.nodes) - rows.offsets.take(middles.nodes)
+    totals = offsets_from(lengths if below is None else lengths * (middles.nodes < below))
+    return totals[middles.offsets[1:]] - totals[middles.offsets[:-1]]
+
+
+def _without_hubs(middles: Lists, plan: _Plan) -> tuple[Lists, Doubles]:
+    """The other middles, and a column of weights for each hub."""
+    n_hubs = len(plan.ranking.rows.offsets) - 1 - plan.first_hub
+    weights = np.zeros((len(middles.offsets) - 1, n_hubs))
+    if not n_hubs:
+        return middles, weights
+    at = np.flatnonzero(is_hub := middles.nodes >= plan.first_hub)
+    queries = middles.offsets.searchsorted(at, "right") - 1
+    weights[queries, middles.nodes[at] - plan.first_hub] = middles.values[at]
+    return _entries_at(middles, np.flatnonzero(~is_hub)), weights
+
+
+def _with_patterns(rows: Lists) -> Lists:
+    """Row 2 z is row z with every value 1, and row 2 z + 1 is row z as it is."""
+    doubled = _take(rows, np.arange(len(rows.offsets) - 1).repeat(2))
+    is_pattern = np.resize([True, False], len(doubled.offsets) - 1).repeat(np.diff(doubled.offsets))
+    return doubled._replace(values=np.where(is_pattern, 1.0, doubled.values))
+
+
+def _as_halves(near: Lists, shares: Doubles) -> Lists:
+    """The middles that, with those rows, give each walk the mean of its two weights."""
+    nodes = np.column_stack([2 * near.nodes, 2 * near.nodes + 1]).ravel()
+    return Lists(
+        2 * near.offsets, nodes, np.column_stack([near.values * shares, shares]).ravel() / 2
+    )

@@ -70,7 +70,7 @@ class ThreeSteps:
         self.workspace = Workspace(
             Scratch((adjacency.n_rows, width), np.float64),
             marks_for(adjacency.n_rows),
-            Scratch(int(adjacency.degrees.max()), np.int64),
+            Scratch(adjacency.max_degree, np.int64),
             Scratch(4, np.int64),
         )
 

@@ -11,6 +11,7 @@ from .._compute import blocks_by_cost, stage
 from .._compute.contract import Counts, Doubles, Ids
 from .._core.checks import check_count
 from .._dask import by_partition
+from .._pairs.folds import chunk_pairs
 from .._pairs.model import PairModel, chances_from
 from ..graph.events import Events
 from ..graph.graph import Graph, as_graph
@@ -19,7 +20,7 @@ from ..graph.ranking import first_unlinked, locate_sources, locate_targets
 
 #: The log-odds of a loop, which no network has.
 NEVER = float(np.log(np.finfo(float).tiny))
-_PAIRS_PER_CHUNK = 2**18
+_LISTED_PAIRS = 2**18
 
 
 class LinkModel(PairModel):
@@ -55,7 +56,9 @@ class LinkModel(PairModel):
         pool = self._pool(k) if targets is None else locate_targets(graph, targets)
         width = 3 * max(k, 100) if pool is None else len(pool)
         check_list_size(len(sources) * min(k, width, graph.n_nodes))
-        bounds = blocks_by_cost(np.full(len(sources), width + 1), _PAIRS_PER_CHUNK)
+        bounds = blocks_by_cost(
+            np.full(len(sources), width + 1), max(chunk_pairs(graph), _LISTED_PAIRS)
+        )
         parts = []
         with stage("recommending", len(bounds) - 1) as advance:
             for start, stop in pairwise(bounds):

@@ -27,7 +27,7 @@ from ..graph.counting import list_shared
 from ..graph.indices import Index
 from ..graph.ranked import Ranked
 from ..graph.ranker import Ranker
-from ..graph.ranking import by_falling_degree, first_unlinked
+from ..graph.ranking import by_falling_degree, first_unlinked, unreturned
 from ..graph.walks import ANY, IN, OUT, Walk, inverse, inverse_root
 from .alike import N_ALIKE
 from .base import NEVER, LinkModel, as_links
@@ -213,13 +213,11 @@ class LinkPredictor(LinkModel):
         """The nearest by two steps, the targets of the closest peers, admirers, and the popular."""
         graph, ranker, k = self.graph_, Ranker.of(self.graph_), max(k, _N_CANDIDATES)
         alike, near = Walk((OUT, IN), inverse_root), Walk((ANY, ANY), inverse)
-        peers = ranker.by_index(Index(alike), alike, sources, _N_PEERS, linked_too=True)
+        peers = ranker.by_index(Index(alike), sources, _N_PEERS, linked_too=True)
         found = [ranker.through(sources, peers, k)[:2]]
         if not graph.bipartite:
-            found.append(ranker.by_index(Index(near), near, sources, k)[:2])
-            queries, owners, neighbors = graph.adjacency.ties(sources)
-            is_unreturned = ~graph._has_ties(owners, neighbors)
-            found.append((queries[is_unreturned], neighbors[is_unreturned]))
+            found.append(ranker.by_index(Index(near), sources, k)[:2])
+            found.append(unreturned(graph, sources))
         if self.profiles_:
             found += self._by_attributes(self.profiles_.alike, sources, k)
         found.append(first_unlinked(graph, sources, by_falling_degree(graph, IN), k))

@@ -2,7 +2,7 @@ import networkx as nx
 import pytest
 
 import fastrust as fr
-from fastrust.evaluation.links import link_metrics, split_links
+from fastrust.evaluation import link_metrics, split_links
 
 pytestmark = pytest.mark.one_backend
 

@@ -68,12 +68,16 @@ def test_every_index_matches_dense_algebra(directed, n_pairs):
 
 @pytest.mark.parametrize("directed", [True, False])
 @pytest.mark.parametrize("k", [1, 4, 10**12])
-def test_top_k_is_exact(directed, k):
-    graph = hubby(directed)
-    arcs, expected = dense_scores(graph)
+@pytest.mark.parametrize("has_weights", [False, True])
+@pytest.mark.parametrize("hub_entries", [64, 8, 0])
+def test_top_k_is_exact(directed, k, has_weights, hub_entries, monkeypatch):
+    monkeypatch.setattr("fastrust.graph.hubs._ENTRIES_PER_EDGE", hub_entries)
+    monkeypatch.setattr("fastrust.graph.ranker._CHUNK_SOURCES", 150)
+    graph = weighted(hubby(directed)) if has_weights else hubby(directed)
+    arcs, expected = (dense_weighted_scores if has_weights else dense_scores)(graph)
     for name, matrix in expected.items():
         open_scores = matrix * (1 - arcs - np.eye(len(arcs)))
-        found = top_k(graph, name, k)
+        found = top_k(graph, name, k, weighted=has_weights)
         best = -np.sort(-open_scores, axis=1)[:, :k]
         np.testing.assert_allclose(found["score"], best[best > 0], rtol=1e-12, err_msg=name)
         np.testing.assert_allclose(found["score"], open_scores[graph.locate(found)], rtol=1e-12)
@@ -88,6 +92,80 @@ def test_a_short_list_begins_a_long_one(name):
     pd.testing.assert_frame_equal(
         top_k(graph, name, 3), long[long["rank"] <= 3].reset_index(drop=True)
     )
+
+
+def weighted(graph):
+    edges = graph.to_frame().assign(
+        weight=np.random.default_rng(0).choice([0.25, 1, 1, 7], graph.n_edges)
+    )
+    return fr.Graph(edges, graph.directed)
+
+
+def dense_weighted_scores(graph):
+    arcs = np.zeros((graph.n_nodes,) * 2)
+    arcs[graph.sources, graph.targets] = graph.weights
+    s = arcs + arcs.T
+    a, ties, strengths = arcs if graph.directed else s, s > 0, s.sum(1)
+    u, v = np.meshgrid(strengths, strengths, indexing="ij")
+    root, in_root, out_root = (np.maximum(x, 1e-9) ** -0.5 for x in (strengths, a.sum(0), a.sum(1)))
+    unit = s / np.linalg.norm(s, axis=1, keepdims=True)
+
+    def means(by):
+        return ((s / by) @ ties + (ties / by) @ s) / 2
+
+    return a > 0, {
+        "common_neighbors": means(1),
+        "jaccard": means(1) / (u + v - means(1)),
+        "salton": unit @ unit.T,
+        "sorensen": 2 * means(1) / (u + v),
+        "adamic_adar": means(np.log(1 + strengths)),
+        "resource_allocation": means(strengths),
+        "preferential_attachment": u * v,
+        "paths": a @ a,
+        "shared_targets": a @ a.T,
+        "shared_sources": a.T @ a,
+        "reverse_paths": a.T @ a.T,
+        "local_path": s @ s + 0.01 * s @ s @ s,
+        "three_steps": s @ s @ s,
+        "three_steps_normalized": (s * root) @ (s * root) @ s,
+        "three_step_paths": a @ a @ a,
+        "bifan": a @ a.T @ a,
+        "bifan_normalized": (a * in_root) @ (a.T * out_root) @ a,
+    }
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_weighted_indices_match_dense_algebra(directed, monkeypatch):
+    monkeypatch.setattr("fastrust.graph.weighted._SLOTS_PER_CHUNK", 5000)
+    graph = weighted(hubby(directed))
+    numbers = np.random.default_rng(1).integers(graph.n_nodes, size=(2000, 2))
+    for name, matrix in dense_weighted_scores(graph)[1].items():
+        found = similarity(graph, graph.nodes.to_numpy()[numbers], name, weighted=True)
+        np.testing.assert_allclose(found, matrix[tuple(numbers.T)], rtol=1e-12, err_msg=name)
+        assert similarity(graph, [(0, -1)], name, weighted=True).tolist() == [0]
+        assert not len(similarity(graph, [], name, weighted=True))
+
+
+@pytest.mark.one_backend
+def test_weights_that_an_index_cannot_use_are_refused():
+    for edges, index, cause in (
+        ([(1, 2)], "jaccard", "no weights"),
+        ([(1, 2, 1), (2, 3, -1)], "jaccard", "from 2 to 3 has -1"),
+        ([(1, 2, 1), (2, 3, None)], "paths", "from 2 to 3 has nan"),
+        ([(1, 2, 1)], "hub_promoted", "no established"),
+    ):
+        for function in (similarity, top_k):
+            with pytest.raises(ValueError, match=cause):
+                function(edges, index=index, weighted=True)
+
+
+@pytest.mark.parametrize("index", [x for x in INDICES if "three" not in x and "bifan" not in x])
+def test_hubs_change_no_list(index, monkeypatch):
+    plain = top_k(hubby(True), index, 5)
+    monkeypatch.setattr("fastrust.graph.hubs._ENTRIES_PER_EDGE", 0.3)
+    if index != "local_path":  # whose sums are then taken in another order
+        assert top_k(hubby(True), index, 5).equals(plain)
+    np.testing.assert_allclose(top_k(hubby(True), index, 5)["score"], plain["score"])
 
 
 def test_ties_go_to_the_lower_degree_then_the_earlier_node():

@@ -8,7 +8,7 @@ import pytest
 
 import fastrust as fr
 from fastrust._pairs.features import Pairs
-from fastrust.evaluation.links import link_metrics, split_links
+from fastrust.evaluation import link_metrics, split_links
 from fastrust.graph.view import View
 from fastrust.links.evidence import LinkEvidence, nearness_name
 from fastrust.links.sampling import NonLinks

@@ -122,3 +122,34 @@ class Contacts(NamedTuple):
     latest: Ids
     clock: Counts
     fading: Singles
+
+
+class Lists(NamedTuple):
+    """Sorted rows of nodes."""
+
+    offsets: Counts
+    nodes: Ids
+    #: Empty if all are 1.
+    values: Doubles
+
+
+class Hubs(NamedTuple):
+    """A tree of boxes around the nodes of a few very long rows: see `graph.hubs`."""
+
+    bounds: Doubles
+    lowest: Ids
+    sizes: Doubles
+    #: By node, its leaf.
+    places: Ids
+    first_leaf: int
+
+
+class Ranking(NamedTuple):
+    """The last step of some walks, and how their sums become scores."""
+
+    rows: Lists
+    back: Lists
+    barred: Lists
+    hubs: Hubs
+    sizes: Doubles
+    divisor: Doubles

@@ -1,4 +1,5 @@
 from . import Bytes, Counts, Doubles, Ids, Singles
+from .groups import Lists, Ranking
 
 def sum_three_steps(
     starts: Counts,
@@ -24,18 +25,10 @@ def sum_three_steps(
     """Each pair's weighted count of three-step walks, a column for each kind."""
 
 def rank_candidates(
+    ranking: Ranking,
     sources: Ids,
-    middle_offsets: Counts,
-    middles: Ids,
-    weights: Doubles,
-    offsets: Counts,
-    members: Ids,
-    back_offsets: Counts,
-    back_members: Ids,
-    barred_offsets: Counts,
-    barred_members: Ids,
-    sizes: Doubles,
-    divisor: Doubles,
+    near: Lists,
+    hub_weights: Doubles,
     sums: Doubles,
     running: Bytes,
     pending: Doubles,

@@ -31,6 +31,12 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(**_OPTIONS, _nrt=False, forceinline=True)(function))
 
 
+def in_order(function: Function) -> Function:
+    """As `inlined`, with its sums taken as written, so that equal ones tie exactly."""
+    options = _OPTIONS | {"fastmath": False}
+    return cast(Function, numba.njit(**options, _nrt=False, forceinline=True)(function))
+
+
 def register(function: Function) -> Function:
     """Offer a function as the twin of the kernel of its name."""
     TWINS[function.__name__] = function

@@ -245,7 +245,8 @@ def list_contacts(
             size = offer(row, size, u, touched[i])
 
         for v in busiest:
-            if (size := offer(row, size, u, v)) == width:
+            size = offer(row, size, u, v)
+            if size == width:
                 break
         for i in range(size):
             is_listed[row[i]] = 0

@@ -1,9 +1,11 @@
 import numpy as np
 
 from ...contract import Bytes, Counts, Doubles, Ids
-from .._jit import helper, twin
+from ...contract.groups import Hubs, Lists, Ranking
+from .._jit import helper, in_order, inlined, twin
 
 _LOOK_UP_COST, _CHECK_COST, _WALK_COST = 48, 4, 4
+_FAN_OUT, _MOST_BOXES = 8, 96
 
 
 @helper
@@ -25,6 +27,20 @@ def _sink(nodes: Ids, scores: Doubles, score: float, node: int, end: int) -> Non
     scores[at], nodes[at] = score, node
 
 
+@inlined
+def _offer(nodes: Ids, scores: Doubles, size: int, score: float, node: int) -> int:
+    if size == len(nodes):
+        if _beats(score, node, scores[0], nodes[0]):
+            _sink(nodes, scores, score, node, size)
+        return size
+    at = size
+    while at and not _beats(score, node, scores[(at - 1) // 2], nodes[(at - 1) // 2]):
+        scores[at], nodes[at] = scores[(at - 1) // 2], nodes[(at - 1) // 2]
+        at = (at - 1) // 2
+    scores[at], nodes[at] = score, node
+    return size + 1
+
+
 @helper
 def _select(touched: Ids, sums: Doubles, bar: float, nodes: Ids, scores: Doubles) -> int:
     """Heap the best of those that reach `bar`, the worst on top, and return their number."""
@@ -33,15 +49,7 @@ def _select(touched: Ids, sums: Doubles, bar: float, nodes: Ids, scores: Doubles
         score = sums[np.uint32(node)]
         if score < bar:
             continue
-        if size < len(nodes):
-            at = size
-            size += 1
-            while at and not _beats(score, node, scores[(at - 1) // 2], nodes[(at - 1) // 2]):
-                scores[at], nodes[at] = scores[(at - 1) // 2], nodes[(at - 1) // 2]
-                at = (at - 1) // 2
-            scores[at], nodes[at] = score, node
-        elif _beats(score, node, scores[0], nodes[0]):
-            _sink(nodes, scores, score, node, size)
+        size = _offer(nodes, scores, size, score, node)
         if size == len(nodes):
             bar = scores[0]
     return size
@@ -59,20 +67,67 @@ def _close(touched: Ids, sums: Doubles, running: Bytes, least_sum: float) -> int
     return kept
 
 
+@in_order
+def _added(hubs: Hubs, shares: Doubles, total: float, box: int) -> float:
+    for row in range(len(shares)):
+        total += shares[row] * hubs.bounds[box, row]
+    return total
+
+
+@in_order
+def _score(divisor: Doubles, total: float, own: float, size: float) -> float:
+    low, high = min(own, size), max(own, size)
+    by_size = divisor[0] + divisor[1] * low + divisor[2] * high + divisor[3] * low * high
+    return total / max(by_size + divisor[4] * total, 0.0)
+
+
+@inlined
+def _search(
+    ranking: Ranking,
+    shares: Doubles,
+    source: int,
+    sums: Doubles,
+    nodes: Ids,
+    scores: Doubles,
+    size: int,
+    stack: Ids,
+    bars: Doubles,
+) -> int:
+    hubs, lowest, top, opened = ranking.hubs, ranking.hubs.lowest, 0, 0
+    own = ranking.sizes[source]
+    while opened >= 0:
+        bottom = top
+        for box in range(_FAN_OUT * opened + 1, _FAN_OUT * (opened + 1) + 1):
+            total = _added(hubs, shares, 0.0, box)
+            if total == 0:
+                continue
+            score = _score(ranking.divisor, total, own, hubs.sizes[box])
+            if size == len(nodes) and not _beats(score, lowest[box], scores[0], nodes[0]):
+                continue
+            if box >= hubs.first_leaf:
+                if sums[lowest[box]] == 0:
+                    size = _offer(nodes, scores, size, score, lowest[box])
+                continue
+            at = top
+            top += 1
+            while at > bottom and _beats(bars[at - 1], lowest[stack[at - 1]], score, lowest[box]):
+                stack[at], bars[at] = stack[at - 1], bars[at - 1]
+                at -= 1
+            stack[at], bars[at] = box, score
+        opened = -1
+        while top and opened < 0:
+            top -= 1
+            if size < len(nodes) or _beats(bars[top], lowest[stack[top]], scores[0], nodes[0]):
+                opened = stack[top]
+    return size
+
+
 @twin
 def rank_candidates(
+    ranking: Ranking,
     sources: Ids,
-    middle_offsets: Counts,
-    middles: Ids,
-    weights: Doubles,
-    offsets: Counts,
-    members: Ids,
-    back_offsets: Counts,
-    back_members: Ids,
-    barred_offsets: Counts,
-    barred_members: Ids,
-    sizes: Doubles,
-    divisor: Doubles,
+    near: Lists,
+    hub_weights: Doubles,
     sums: Doubles,
     running: Bytes,
     pending: Doubles,
@@ -83,7 +138,10 @@ def rank_candidates(
     start: int,
     stop: int,
 ) -> None:
-    is_plain = divisor[0] == 1
+    (offsets, members, values), back, barred_rows, hubs, sizes, divisor = ranking
+    (back_offsets, back_members, _), (barred_offsets, barred_members, _) = back, barred_rows
+    (middle_offsets, middles, weights), is_plain = near, divisor[0] == 1
+    stack, bars = np.empty(_MOST_BOXES, np.int32), np.empty(_MOST_BOXES)
     for query in range(start, stop):
         source = sources[query]
         nodes = best[best_offsets[query] : best_offsets[query + 1]]
@@ -97,7 +155,9 @@ def rank_candidates(
             sums[node] = -np.inf
 
         end = middle_offsets[query + 1]
-        entries_left, since_check, n_touched, weight_left, bar, is_open = 0, 0, 0, 0.0, 0.0, True
+        entries_left, since_check, n_touched, bar, is_open = 0, 0, 0, 0.0, True
+        shares = hub_weights[query]
+        weight_left = hub_bound = _added(hubs, shares, 0.0, 0)
         for at in range(middle_offsets[query], end):
             entries_left += offsets[middles[at] + 1] - offsets[middles[at]]
             weight_left += weights[at]
@@ -105,6 +165,13 @@ def rank_candidates(
 
         for at in range(middle_offsets[query], end):
             first, last, weight = offsets[middles[at]], offsets[middles[at] + 1], weights[at]
+            if len(values):
+                for slot in range(first, last):
+                    node = np.uint32(members[np.uint64(slot)])
+                    touched[np.uint64(n_touched)] = node
+                    n_touched += sums[node] == 0
+                    sums[node] += weight * values[np.uint64(slot)]
+                continue
             since_check += (last - first) * (_WALK_COST if is_open else 1)
             if is_plain and weight_left < half and since_check > _CHECK_COST * n_touched:
                 since_check, least = 0, max(bar, weight_left + 2 * slack)
@@ -113,7 +180,7 @@ def rank_candidates(
                     n_touched = _close(
                         touched[:n_touched], sums, running, bar - weight_left - slack
                     )
-            if is_open and at + 1 == end and last - first > n_touched + room:
+            if is_open and at + 1 == end and not hub_bound and last - first > n_touched + room:
                 wanted = n_touched + room
                 for node in members[first:last]:
                     touched[n_touched] = node
@@ -150,13 +217,15 @@ def rank_candidates(
             entries_left -= last - first
             weight_left -= weight
 
-        if not is_plain:
-            for k in range(n_touched):
-                node = np.uint32(touched[k])
-                low, high = min(sizes[source], sizes[node]), max(sizes[source], sizes[node])
-                by_size = divisor[1] * low + divisor[2] * high + divisor[3] * low * high
-                sums[node] /= by_size + divisor[4] * sums[node]
-        for size in range(_select(touched[:n_touched], sums, bar, nodes, scores) - 1, 0, -1):
+        for k in range(n_touched if hub_bound else 0):
+            sums[touched[k]] = _added(hubs, shares, sums[touched[k]], hubs.places[touched[k]])
+        for k in range(0 if is_plain else n_touched):
+            node = np.uint32(touched[k])
+            sums[node] = _score(divisor, sums[node], sizes[source], sizes[node])
+        n_best = _select(touched[:n_touched], sums, bar, nodes, scores)
+        if hub_bound and is_open:
+            n_best = _search(ranking, shares, source, sums, nodes, scores, n_best, stack, bars)
+        for size in range(n_best - 1, 0, -1):
             score, worst = scores[size], nodes[size]
             scores[size], nodes[size] = scores[0], nodes[0]
             _sink(nodes, scores, score, worst, size)
