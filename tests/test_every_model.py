@@ -22,7 +22,7 @@ from tests.zoo import ZOO, answers, fitted
 
 FORMATS = Path(__file__).parent / "formats"
 #: No release has written a file of these yet.
-UNRELEASED = {"Recommender"}
+UNRELEASED = {"LinkForecaster", "Recommender"}
 
 
 @pytest.mark.one_backend

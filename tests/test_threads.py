@@ -43,6 +43,10 @@ ON_RATINGS = Service(
     lambda model, n: model.update([(1000 + n, 2, 1), (1, 1000 + n, 5), (2, 3, 1 + n % 5)]),
     lambda model: model.recommend([1, 2, -5, 1003], k=60)[["item", "score", "rating"]],
 )
+ON_EVENTS = Service(
+    lambda model, n: model.update([(1000 + n, x, -1, LATEST + n) for x in (2, 3, 7)]),
+    lambda model: model.decision_function(ASKED),
+)
 SERVICES = {
     **dict.fromkeys(("OnlineTransferClassifier", "OTLMS", "HomOTLMS", "KernelPA"), ON_ROWS),
     "ELMClassifier": ON_ROWS,
@@ -51,10 +55,7 @@ SERVICES = {
     "Recommender": ON_RATINGS._replace(
         ask=lambda model: model.recommend([1, 2, -5, 1003], k=60)[["item", "score"]]
     ),
-    "TrustForecaster": Service(
-        lambda model, n: model.update([(1000 + n, x, -1, LATEST + n) for x in (2, 3, 7)]),
-        lambda model: model.decision_function(ASKED),
-    ),
+    **dict.fromkeys(("TrustForecaster", "LinkForecaster"), ON_EVENTS),
 }
 
 

@@ -49,6 +49,11 @@ def forecasts(model):
     return np.append(before, model.update([(1, 2, -1, 2e9)]).decision_function(PAIRS))
 
 
+def next_links(model):
+    lists = model.recommend([1, 2, 999], k=3, new_only=True)["score"]
+    return np.concatenate([lists, model.decision_function(PAIRS, joint=True), forecasts(model)])
+
+
 GRAPH = of_pairs(lambda model: model.fit(network()))
 TRANSFER = of_pairs(lambda model: model.fit(network(), [network(1)]))
 STREAM = (lambda model: model.fit(*matrix(), sources=[matrix()])), stream_answers
@@ -93,6 +98,7 @@ ZOO = {
     "TranFG": ({"n_iter": 5}, *TRANSFER),
     "TrustClassifier": ({"estimator": fr.ELMClassifier(8)}, *TRANSFER),
     "LinkPredictor": ({}, *GRAPH),
+    "LinkForecaster": ({}, GRAPH[0], next_links),
     "SegmentedBP": (
         {"n_starts": 1, "max_iter": 20},
         *of_pairs(lambda model: model.fit(network(), known=range(17, 40), targets=[2, 3])),

@@ -52,7 +52,7 @@ _N_HARD, _N_FAVOURITES = 50, 300
 _MOST_HARD = 5000
 _DRAWN = {
     "uniform": "uniformly without repeats among the nodes that have an edge",
-    "hard": "among the source's best targets by shared neighbours, walks, popularity or an arc back",
+    "hard": "among the source's best targets by walks, by popularity and by arcs to it",
 }
 
 

@@ -37,7 +37,8 @@ class LinkForecaster(Forecaster[MeetingTrees, ContactHistory]):
     """Boosted trees on what had happened before each event. There is nothing to tune.
 
     A probability answers: if the source acts now, is it with this target? Over all targets they
-    sum to about 1. With `joint=True` it answers: is the next event this pair's? Without direction
+    sum to about 1. With `joint=True` it answers: is the next event this pair's? That is
+    a rougher figure. Without direction
     no end acts first, so that is the default there, and (u, v) scores as (v, u).
 
     Times are numbers in any unit, or dates. `directed` and `bipartite` are as in `Graph`, and hold
