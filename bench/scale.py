@@ -25,6 +25,7 @@ RUNS = {
     "TrustPredictor": ("signed_edges", 50_000_000),
     "TrustForecaster": ("signed_edges", 50_000_000),
     "LinkPredictor": ("signed_edges", 50_000_000),
+    "LinkForecaster": ("signed_edges", 50_000_000),
     "ALS": ("ratings", 100_000_000),
     "RatingPredictor": ("ratings", 10_000_000),
     "Recommender": ("clicks", 50_000_000),
@@ -64,6 +65,8 @@ def quality(model, test):
         return f"G-mean {fr.evaluation.g_mean(test['label'], model.predict(test.iloc[:, :-1])):.3f}"
     if model.job == "trust":
         return f"AUC {roc_auc_score(test['weight'], model.decision_function(test)):.3f}"
+    if hasattr(model, "update"):
+        model.update(test, refit=False)
     pairs = pd.concat([test, test.assign(target=np.roll(test["target"], len(test) // 2))])
     is_link = np.arange(len(pairs)) < len(test)
     return f"AUC {roc_auc_score(is_link, model.decision_function(pairs)):.3f}"

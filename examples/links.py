@@ -1,4 +1,4 @@
-"""Find the missing links of a graph, and hand networkx's own calls to fastrust."""
+"""Find the missing links of a graph and the next ones of a log; speed up networkx's own calls."""
 
 import networkx as nx
 
@@ -15,7 +15,11 @@ model = fr.LinkPredictor(missing_share=0.1, random_state=0).fit(graph)
 print(model.recommend(["Cosette"], k=3))
 
 print("\nWith a tenth of the edges hidden:")
-print(fr.evaluation.compare(fr.LinkPredictor(), graph)[["auc", "average_precision"]].round(3))
+print(fr.evaluation.compare(fr.LinkPredictor(), graph)[["mrr", "auc_hard", "auc"]].round(3))
+
+print("\nWhom two colleagues write to next:")
+messages, _ = fr.datasets.make_contacts(100, 2000, random_state=0)
+print(fr.LinkForecaster(random_state=0).fit(messages).recommend([1, 2], k=2))
 
 print("\nThrough networkx:")
 print(*nx.jaccard_coefficient(characters, [("Cosette", "Fantine")], backend="fastrust"))

@@ -37,7 +37,11 @@ def files(tmp_path_factory):
     )
     trades, accounts = fr.datasets.make_marketplace(100, 1500, random_state=0)
     clicks, items = fr.datasets.make_clicks(80, 60, 1500, random_state=0)
+    messages, people = fr.datasets.make_contacts(60, 700, random_state=0)
     tables = {
+        "messages": messages[:650],
+        "new_messages": messages[650:],
+        "people": people,
         "clicks": clicks[:1400],
         "new_clicks": clicks[1400:],
         "items": items,

@@ -87,6 +87,17 @@ def test_forecasts(report, real_data):
     )
 
 
+def test_next_links(report, real_data):
+    events = fr.read_edges(real_data("wikipedia-edits.csv.gz"))
+    model, later = fr.LinkForecaster().fit(events[:-1000]), events[-1000:]
+    report("LinkForecaster, one pair, Wikipedia", model.predict, some_pairs(events))
+    report("LinkForecaster, one top 10", model.recommend, events["source"].unique())
+    rows = ([(row.source, row.target, 1, row.time)] for row in later.itertuples())
+    report(
+        "LinkForecaster, one update and top 10", lambda x: model.update(x).recommend(x[0][0]), rows
+    )
+
+
 @pytest.mark.parametrize("name", ["RatingPredictor", "ALS"])
 def test_ratings(report, real_data, name):
     ratings = fr.read_ratings(real_data("ml-1m-ratings.csv.gz"))

@@ -16,7 +16,7 @@ from .._core.checks import check_choice, check_count
 from .._pairs.attributes import AttributeFeatures
 from .._pairs.matching import matches
 from ..data.ids import id_table
-from ..data.interactions import as_interactions
+from ..data.interactions import Interactions, as_interactions
 from ..data.roles import EDGES
 from ..graph import INDICES, Graph
 from ..graph.events import Events
@@ -149,8 +149,7 @@ class LinkExperiment(Experiment):
         if split is None:
             if not isinstance(data, Graph | Events):
                 data = as_interactions(data, EDGES)
-            times = np.empty(0) if data.times is None else data.times
-            split = "time" if len(times) and np.ptp(times) > 0 else "random"
+            split = "time" if _is_parted_by_time(data, options.get("test_share", 0.1)) else "random"
         return cls(data, split=split, **options)
 
     def facts(self) -> dict[str, Any]:
@@ -238,6 +237,13 @@ class LinkExperiment(Experiment):
         if self.graph.may_be_undirected:
             scores = np.maximum(scores, score(asked.targets, asked.sources))
         return {name: scores}
+
+
+def _is_parted_by_time(data: Graph | Events | Interactions, test_share: float) -> bool:
+    """Whether every row has a time, and the latest share does not all tie with the first."""
+    if data.times is None or not len(data.times) or not 0 < test_share < 1:
+        return False
+    return bool(np.quantile(data.times, 1 - test_share) > data.times.min())
 
 
 def _favourites(graph: Graph, links: Asked, k: int) -> tuple[Counts, Ids]:

@@ -37,18 +37,19 @@ class LinkForecaster(Forecaster[MeetingTrees, ContactHistory]):
     """Boosted trees on what had happened before each event. There is nothing to tune.
 
     A probability answers: if the source acts now, is it with this target? Over all targets they
-    sum to about 1. With `joint=True` it answers: is the next event this pair's? That is
-    a rougher figure. Without direction
-    no end acts first, so that is the default there, and (u, v) scores as (v, u).
+    sum to about 1. With `joint=True` it answers, more roughly: is the next event this pair's?
+    Without direction no end acts first, so that is the default there, and (u, v) scores as (v, u).
 
     Times are numbers in any unit, or dates. `directed` and `bipartite` are as in `Graph`, and hold
     for later updates too.
 
     Examples
     --------
-    >>> log = [(user, (user + 1) % 5, 1, 5 * day + user) for day in range(40) for user in range(5)]
-    >>> LinkForecaster(random_state=0).fit(log).recommend([2], k=1)["target"].tolist()
-    [3]
+    >>> from fastrust.datasets import make_contacts
+    >>> events, _ = make_contacts(100, 1500, random_state=0)
+    >>> model = LinkForecaster(random_state=0).fit(events[:1400]).update(events[1400:])
+    >>> model.recommend([1, 2], k=3).shape
+    (6, 4)
     """
 
     job = "links"
@@ -73,7 +74,9 @@ class LinkForecaster(Forecaster[MeetingTrees, ContactHistory]):
         """
         log = as_own_log(events, directed=self.directed, bipartite=self.bipartite)
         check_all_links(log)
-        if not log.n_edges or log.times[0] == log.times[-1]:
+        if not log.n_edges:
+            raise ValueError("the log has no events")
+        if log.times[0] == log.times[-1]:
             raise ValueError(
                 "forecasting needs events at two or more times: without those, use LinkPredictor"
             )

@@ -10,6 +10,7 @@ TRUST, LINKS, STREAMS, RATINGS, LEARNERS = (
     [name for name in ZOO if getattr(fr, name).job == job]
     for job in ("trust", "links", "stream", "ratings", None)
 )
+FORECASTERS = ["TrustForecaster", "LinkForecaster"]
 ON_GRAPHS, ON_PAIRS, ON_MATRICES = TRUST + LINKS, TRUST + LINKS + RATINGS, STREAMS + LEARNERS
 #: Those that cannot learn without another network.
 NEED_SOURCES = ["ELMTriTraining", "BPTriTraining"]

@@ -10,7 +10,16 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.utils import get_tags
 
 import fastrust as fr
-from tests.cases.families import NEED_SOURCES, ON_MATRICES, ON_PAIRS, fit, make, outputs, table_for
+from tests.cases.families import (
+    FORECASTERS,
+    NEED_SOURCES,
+    ON_MATRICES,
+    ON_PAIRS,
+    fit,
+    make,
+    outputs,
+    table_for,
+)
 from tests.zoo import ROWS, matrix
 
 
@@ -40,7 +49,7 @@ def test_a_messy_sparse_matrix_is_left_as_it_was():
             assert contents(sparse) == contents(messy(dtype)), (number, dtype)
 
 
-@pytest.mark.parametrize("name", [x for x in ON_PAIRS if x != "TrustForecaster"])
+@pytest.mark.parametrize("name", [x for x in ON_PAIRS if x not in FORECASTERS])
 def test_a_messy_matrix_of_pairs_is_left_as_it_was(name):
     sparse = messy(float)
     sparse.data -= 2.5

@@ -7,7 +7,16 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import fastrust as fr
-from tests.cases.families import LINKS, ON_GRAPHS, TRUST, fit, outputs, rows_of, table_for
+from tests.cases.families import (
+    FORECASTERS,
+    LINKS,
+    ON_GRAPHS,
+    TRUST,
+    fit,
+    outputs,
+    rows_of,
+    table_for,
+)
 
 SHAPES = {
     "path": [(at, at + 1) for at in range(12)],
@@ -45,7 +54,7 @@ def test_a_graph_without_triangles_gets_finite_scores(name, shape):
     assert np.isfinite(outputs(model, [(0, 1), (1, 0), (0, 3), (2, 4), (0, 99)])).all()
 
 
-@pytest.mark.parametrize("name", LINKS)
+@pytest.mark.parametrize("name", [x for x in LINKS if x not in FORECASTERS])
 def test_lists_of_links_are_new_nested_and_unpadded(name):
     ring = fr.Graph(SHAPES["ring"], directed=False)
     model = fit(name, ring)

@@ -7,7 +7,16 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fastrust as fr
-from tests.cases.families import LEARNERS, ON_PAIRS, fit, make, outputs, rows_of, table_for
+from tests.cases.families import (
+    FORECASTERS,
+    LEARNERS,
+    ON_PAIRS,
+    fit,
+    make,
+    outputs,
+    rows_of,
+    table_for,
+)
 from tests.zoo import matrix
 
 
@@ -17,7 +26,7 @@ def with_earlier_opinions(table):
     return pd.concat([table.assign(**{value: table[value].to_numpy()[::-1]}), table])
 
 
-@pytest.mark.parametrize("name", [x for x in ON_PAIRS if x != "TrustForecaster"])
+@pytest.mark.parametrize("name", [x for x in ON_PAIRS if x not in FORECASTERS])
 def test_the_latest_repeat_wins_in_a_table_and_in_a_matrix(name):
     table = table_for(name).iloc[:, :3]
 
@@ -55,7 +64,7 @@ def test_reversed_and_nullable_columns_of_pairs(name):
     if hasattr(model, "update"):
         plain.update(table[90:])
         model.update(turned[90:])
-    rows = table.to_numpy() if name == "TrustForecaster" else table.to_numpy()[:, :2]
+    rows = table.to_numpy() if name in FORECASTERS else table.to_numpy()[:, :2]
     assert_array_equal(outputs(model, turned), outputs(plain, rows))
 
 

@@ -18,10 +18,10 @@ def test_random_signs_score_at_chance(name):
 
 
 @pytest.mark.parametrize("name", LINKS)
-def test_signs_play_no_part_in_links(name):
+def test_the_unit_of_weights_plays_no_part_in_links(name):
     table = table_for(name)
-    scores = [outputs(fit(name, x), table) for x in (table, table[["source", "target"]])]
-    assert_array_equal(*scores)
+    scaled = table.assign(weight=table["weight"] * 1024)
+    assert_array_equal(*(outputs(fit(name, x), table.iloc[:, :2]) for x in (table, scaled)))
 
 
 @pytest.mark.parametrize("name", TRUST)

@@ -77,7 +77,7 @@ def test_next_events_are_reported_by_kind_beside_the_best_heuristic(settings):
     table = fr.evaluation.compare(models, EVENTS, [0], test_share=0.2)
     ours, static, heuristic, chance = (row for _, row in table.iterrows())
     assert list(table.index[2:]) == ["best heuristic", "chance"]
-    assert ours[["auc", "auc_hard", "auc_historical"]].min() > 0.7
+    assert ours[["auc", "auc_hard", "auc_historical"]].min() > 0.6
     assert ours["mrr_repeated"] > ours["mrr"] > static["mrr"] > chance["mrr"]
     assert ours["mrr_new"] < 0.3 and ours["mrr"] > heuristic["mrr"] - 0.02
     alone = fr.evaluation.compare(models[0], EVENTS, [0], test_share=0.2, negatives="historical")

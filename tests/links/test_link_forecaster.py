@@ -51,12 +51,13 @@ def test_a_probability_is_that_of_the_source_meeting_this_target(kind):
 
 @one_backend
 @pytest.mark.parametrize("kind", KINDS)
-def test_joint_probabilities_sum_to_about_one_over_all_pairs(kind):
-    pairs = np.argwhere(np.tri(150, k=-1) if kind == "undirected" else np.ones((150, 150)))
-    sums = [
-        fitted(kind).predict_proba(pairs, x, joint=True)[:, 1].sum() for x in EVENTS.time[2400::5]
-    ]
-    assert np.mean(sums) == pytest.approx(1, abs=0.5)
+def test_a_joint_probability_is_that_of_the_next_event_being_the_pairs(kind):
+    rng, shares = np.random.default_rng(0), (x := np.arange(1.0, 21)) / x.sum()
+    ends = np.c_[rng.choice(20, 6000, p=shares), 20 + rng.choice(20, 6000, p=shares)]
+    model = forecaster(pd.DataFrame(ends, columns=ENDS).assign(time=range(6000)), **KINDS[kind])
+    pairs = np.argwhere(np.ones((20, 20))) + np.array([0, 20])
+    chances, true = model.predict_proba(pairs, joint=True)[:, 1], np.outer(shares, shares).ravel()
+    assert chances.sum() == pytest.approx(1, abs=0.15) and np.abs(chances - true).sum() < 0.4
 
 
 @one_backend
