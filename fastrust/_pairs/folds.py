@@ -50,15 +50,20 @@ def deal_folds(
 
 
 class OutOfFold(Generic[Evidence]):
-    """`build(graph, visible)` makes the describer of a graph that has only its visible edges."""
+    """`build(graph, visible)` makes the describer of a graph that has only its visible edges.
+
+    `extra_size` is what else a describer holds, counted in edges.
+    """
 
     def __init__(
         self,
         graph: Graph,
         folds: NDArray[np.int8],
         build: Callable[[Graph, NDArray[np.bool_]], Evidence],
+        extra_size: int = 0,
     ) -> None:
         self.graph, self.folds, self.build = graph, folds, build
+        self._keeps_all = max(graph.n_edges, graph.n_nodes, extra_size) <= _FEW_EDGES
         self._kept: dict[int, Evidence] = {}
 
     def without(self, fold: int, keep: bool = False) -> Evidence:
@@ -66,7 +71,7 @@ class OutOfFold(Generic[Evidence]):
         if fold in self._kept:
             return self._kept[fold]
         describer = self.build(self.graph, (self.folds != fold) | (fold == NO_FOLD))
-        if keep or fold == NO_FOLD or max(self.graph.n_edges, self.graph.n_nodes) <= _FEW_EDGES:
+        if keep or fold == NO_FOLD or self._keeps_all:
             self._kept[fold] = describer
         return describer
 

@@ -9,14 +9,15 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._compute import Scratch, Workspace, blocks_by_cost, even_blocks, kernels, run_blocks
-from .._compute.contract import Counts, Doubles, Ids
+from .._compute.contract import Doubles, Ids
 from .._compute.contract.groups import Lists, Ranking
-from .._compute.grouping import offsets_from, run_positions
+from .._compute.grouping import offsets_from
 from .._core.caching import cached_property
 from .adjacency import marks_for
 from .graph import Graph
 from .hubs import count_hubs, hub_tree
 from .indices import PLAIN, SHARED, Index, kept, step_degrees
+from .lists import ALL_ONES, count_steps, from_matrix, take_entries, take_rows, to_matrix
 from .lookalikes import find_leaders, rank_by_leaders
 from .ranked import Ranked, check_list_size
 from .walks import ANY, IN, OUT, REVERSED, Walk
@@ -26,7 +27,6 @@ _ENTRIES_PER_BLOCK = 4_000_000
 _MANY_SOURCES, _CHUNK_SOURCES = 200, 2**17
 #: In entries, what it costs to find one candidate among the hubs' rows.
 _SEARCH_COST = 40
-_ALL_ONES = np.empty(0)
 _BY_TARGETS = Index(Walk((ANY, OUT)))
 
 
@@ -53,11 +53,11 @@ class Ranker:
         ends = self.numbers[graph.sources], self.numbers[graph.targets]
         values = graph.weights if weighted else np.ones(graph.n_edges, bool)
         arcs = sp.csr_array((values, ends), (n_rows, n_rows))
-        self.rows = dict.fromkeys((OUT, IN, ANY), _lists(arcs + arcs.T))
+        self.rows = dict.fromkeys((OUT, IN, ANY), from_matrix(arcs + arcs.T))
         if graph.directed:
-            self.rows |= {OUT: _lists(arcs), IN: _lists(arcs.T.tocsr())}
+            self.rows |= {OUT: from_matrix(arcs), IN: from_matrix(arcs.T.tocsr())}
         self._ties = self.rows[ANY if graph.may_be_undirected else OUT]
-        self._no_rows = Lists(np.zeros(n_rows + 1, np.int64), np.empty(0, np.int32), _ALL_ONES)
+        self._no_rows = Lists(np.zeros(n_rows + 1, np.int64), np.empty(0, np.int32), ALL_ONES)
         sums = Scratch(n_rows, np.float64)
         self._workspace = Workspace(sums, marks_for(n_rows), sums, Scratch(n_rows + 1, np.int32))
         self._plans: dict[Hashable, _Plan] = {}
@@ -107,9 +107,9 @@ class Ranker:
         elif self.weights and walk.steps == SHARED.steps:
             rows, first_hub = _with_patterns(rows), 2 * first_hub
         hubs = np.arange(first_hub, len(rows.offsets) - 1)
-        long_rows = _matrix(_take(rows, hubs), n_rows)
+        long_rows = to_matrix(take_rows(rows, hubs), n_rows)
         if len(walk.steps) == 3 and len(hubs):  # the two steps from a hub are a long row too
-            onward = _matrix(_take(self.rows[walk.steps[1]], hubs), n_rows)
+            onward = to_matrix(take_rows(self.rows[walk.steps[1]], hubs), n_rows)
             onward.data *= weights[1][onward.indices]
             long_rows = sp.vstack([long_rows, self._stepped(onward, last)], format="csr")
         tables = rows, self.rows[REVERSED[last]], self._ties, hub_tree(long_rows, sizes)
@@ -120,7 +120,7 @@ class Ranker:
         assert index.walk is not None
         plan, steps, parts, n_found = self._plan(index), index.walk.steps, [], 0
         ranking = plan.ranking._replace(barred=self._no_rows) if linked_too else plan.ranking
-        near = _take(self.rows[steps[0]], sources)
+        near = take_rows(self.rows[steps[0]], sources)
         shares = plan.middle_weights[0].take(near.nodes)
         if not self.weights:
             near = near._replace(values=shares)
@@ -134,10 +134,10 @@ class Ranker:
             near = near._replace(values=near.values * shares)
         bounds = even_blocks(len(sources), _CHUNK_SOURCES)
         if len(steps) == 3:
-            costs = _entries(near, self.rows[steps[1]], self.first_hub) + 8
+            costs = count_steps(near, self.rows[steps[1]], self.first_hub) + 8
             bounds = blocks_by_cost(costs, _ENTRIES_PER_BLOCK / 4)
         for start, stop in pairwise(bounds):
-            own = near if stop - start == len(sources) else _take(near, np.arange(start, stop))
+            own = near if stop - start == len(sources) else take_rows(near, np.arange(start, stop))
             middles = _without_hubs(own, plan) if len(steps) == 2 else self._two_steps(index, own)
             part = self._rank(ranking, sources[start:stop], *middles, k)
             if stop - start == len(sources):
@@ -151,27 +151,27 @@ class Ranker:
         assert index.walk is not None
         plan, n_rows = self._plan(index), len(self.nodes)
         light, first_hubs = _without_hubs(near, plan)
-        far = self._stepped(_matrix(light, n_rows), index.walk.steps[1])
+        far = self._stepped(to_matrix(light, n_rows), index.walk.steps[1])
         far.data *= plan.middle_weights[1].take(far.indices)
         if index.damping:  # two steps would end on the source's own side of a bipartite graph
             far, first_hubs = far * index.damping, first_hubs * index.damping
-            far = far if self.bipartite else far + _matrix(near, n_rows)
-        middles, second_hubs = _without_hubs(_lists(far), plan)
+            far = far if self.bipartite else far + to_matrix(near, n_rows)
+        middles, second_hubs = _without_hubs(from_matrix(far), plan)
         return middles, np.hstack([second_hubs, first_hubs])
 
     def _stepped(self, middles: sp.csr_array, step: int) -> sp.csr_array:
         """middles @ rows, converting only the rows that it uses."""
         used, columns = np.unique(middles.indices, return_inverse=True)
         parts = middles.data, columns.astype(middles.indptr.dtype), middles.indptr
-        onward = _matrix(_take(self.rows[step], used), len(self.nodes))
+        onward = to_matrix(take_rows(self.rows[step], used), len(self.nodes))
         return sp.csr_array(parts, (middles.shape[0], len(used))) @ onward
 
     def _rank(
         self, ranking: Ranking, sources: Ids, middles: Lists, hub_weights: Doubles, k: int
     ) -> Ranked:
         if not middles.values.all():  # the kernel takes a sum of 0 for a node not yet met
-            middles = _entries_at(middles, np.flatnonzero(middles.values))
-        entries = _entries(middles, ranking.rows)
+            middles = take_entries(middles, np.flatnonzero(middles.values))
+        entries = count_steps(middles, ranking.rows)
         if hub_weights.size:
             entries += _SEARCH_COST * k * hub_weights.any(axis=1)
         rooms = np.minimum(entries, min(k, len(self.nodes)))
@@ -185,38 +185,6 @@ class Ranker:
         return Ranked(np.repeat(np.arange(len(sources)), rooms)[found], best[found], scores[found])
 
 
-def _lists(matrix: sp.csr_array) -> Lists:
-    matrix.sort_indices()
-    values = _ALL_ONES if matrix.dtype == bool else matrix.data
-    return Lists(
-        matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), values
-    )
-
-
-def _matrix(lists: Lists, n_columns: int) -> sp.csr_array:
-    values = lists.values if len(lists.values) else np.ones(len(lists.nodes))
-    return sp.csr_array((values, lists.nodes, lists.offsets), (len(lists.offsets) - 1, n_columns))
-
-
-def _take(lists: Lists, rows: np.ndarray) -> Lists:
-    starts = lists.offsets[rows]
-    lengths = lists.offsets[rows + 1] - starts
-    entries = run_positions(starts, lengths)
-    values = lists.values.take(entries) if len(lists.values) else _ALL_ONES
-    return Lists(offsets_from(lengths), lists.nodes.take(entries), values)
-
-
-def _entries_at(lists: Lists, kept: Counts) -> Lists:
-    return Lists(np.searchsorted(kept, lists.offsets), lists.nodes[kept], lists.values[kept])
-
-
-def _entries(middles: Lists, rows: Lists, below: int | None = None) -> Counts:
-    """For each source, the total length of its middles' rows, or of those below a number."""
-    lengths = rows.offsets[1:].take(middles.nodes) - rows.offsets.take(middles.nodes)
-    totals = offsets_from(lengths if below is None else lengths * (middles.nodes < below))
-    return totals[middles.offsets[1:]] - totals[middles.offsets[:-1]]
-
-
 def _without_hubs(middles: Lists, plan: _Plan) -> tuple[Lists, Doubles]:
     """The other middles, and a column of weights for each hub."""
     n_hubs = len(plan.ranking.rows.offsets) - 1 - plan.first_hub
@@ -226,12 +194,12 @@ def _without_hubs(middles: Lists, plan: _Plan) -> tuple[Lists, Doubles]:
     at = np.flatnonzero(is_hub := middles.nodes >= plan.first_hub)
     queries = middles.offsets.searchsorted(at, "right") - 1
     weights[queries, middles.nodes[at] - plan.first_hub] = middles.values[at]
-    return _entries_at(middles, np.flatnonzero(~is_hub)), weights
+    return take_entries(middles, np.flatnonzero(~is_hub)), weights
 
 
 def _with_patterns(rows: Lists) -> Lists:
     """Row 2 z is row z with every value 1, and row 2 z + 1 is row z as it is."""
-    doubled = _take(rows, np.arange(len(rows.offsets) - 1).repeat(2))
+    doubled = take_rows(rows, np.arange(len(rows.offsets) - 1).repeat(2))
     is_pattern = np.resize([True, False], len(doubled.offsets) - 1).repeat(np.diff(doubled.offsets))
     return doubled._replace(values=np.where(is_pattern, 1.0, doubled.values))
 

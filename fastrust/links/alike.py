@@ -15,7 +15,7 @@ from ..kernel_space.nearest import nearest
 
 N_ALIKE = 50
 #: Vectors are as wide as fits in so many numbers, within these bounds.
-_NUMBERS, _NARROWEST, _WIDEST = 2**25, 16, 384
+_NUMBERS, _NARROWEST, _WIDEST = 2**24, 16, 384
 _LEVEL_WIDTH = 16
 #: The axes, and the worth of an attribute, are learnt from at most so many rows.
 _SAMPLE = 50_000

@@ -21,7 +21,8 @@ from ..data.ids import id_table
 from ..graph.ranked import Ranked, check_list_size
 from ..graph.ranking import locate_sources, locate_targets
 from .base import NEVER, check_all_links
-from .forecast_trees import MeetingTrees, learn
+from .forecast_fit import learn
+from .forecast_trees import MeetingTrees
 from .glossary import phrase
 from .history import ContactHistory, Meetings, known_nodes
 

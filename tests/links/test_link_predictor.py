@@ -112,7 +112,7 @@ def test_candidates_hold_nearly_all_of_the_best(kind, monkeypatch):
     model, nodes = fitted(kind)[0], [*range(0, 240, 20), 999]
     exact = model.recommend(nodes, 5)
     monkeypatch.setattr("fastrust.links.predictor._FEW_TARGETS", 0)
-    monkeypatch.setattr("fastrust.links.predictor._N_CANDIDATES", 30)
+    monkeypatch.setattr("fastrust.links.candidates._N_CANDIDATES", 30)
     found = model.recommend(nodes, 5)
     assert found["rank"].tolist() == [1, 2, 3, 4, 5] * len(nodes)
     assert len(found.merge(exact, on=["source", "target"])) >= 0.85 * len(exact)
