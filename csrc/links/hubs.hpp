@@ -26,12 +26,17 @@ struct Hubs {
   Index first_leaf;
 };
 
+inline double term(double weight, double value, bool by_minimum) {
+  return by_minimum ? std::min(weight, value) : weight * value;
+}
+
 // One query's weights on the long rows.
 class HubShares {
  public:
   static constexpr int kMostRows = 32, kFanOut = 8, kMostLevels = 12;
 
-  HubShares(const Hubs& hubs, const double* weights) : hubs_(hubs), weights_(weights) {
+  HubShares(const Hubs& hubs, const double* weights, bool by_minimum)
+      : hubs_(hubs), weights_(weights), by_minimum_(by_minimum) {
     for (int row = 0; row < hubs.bounds.cols; ++row)
       if (weights[row] > 0) used_[n_used_++] = row;
   }
@@ -39,7 +44,8 @@ class HubShares {
   explicit operator bool() const { return n_used_; }
 
   double added_to(double sum, Index box) const {
-    for (int k = 0; k < n_used_; ++k) sum += weights_[used_[k]] * hubs_.bounds[box][used_[k]];
+    for (int k = 0; k < n_used_; ++k)
+      sum += term(weights_[used_[k]], hubs_.bounds[box][used_[k]], by_minimum_);
     return sum;
   }
 
@@ -80,6 +86,7 @@ class HubShares {
  private:
   const Hubs& hubs_;
   const double* weights_;
+  bool by_minimum_;
   int used_[kMostRows], n_used_ = 0;
 };
 

@@ -39,10 +39,12 @@ struct Lists {
 
 // The last step of the walks, and how their sums become scores.
 struct Ranking {
-  using Fields = std::tuple<Lists, Lists, Lists, Hubs, Span<const double>, Span<const double>>;
+  using Fields =
+      std::tuple<Lists, Lists, Lists, Hubs, Span<const double>, Span<const double>, bool>;
   Lists rows, back, barred;
   Hubs hubs;
   Span<const double> sizes, divisor;
+  bool by_minimum;  // a term is the lesser of a weight and a value, and not their product
 };
 
 // The candidates of one source that are in the running.
@@ -68,10 +70,10 @@ struct Field {
     size = next - nodes;
   }
 
-  void walk(Span<const Id> row, double weight, const double* values) {
+  void walk(Span<const Id> row, double weight, const double* values, bool by_minimum) {
     for (Index at = 0; at < row.size; ++at) {
       nodes[size] = row[at], size += sums[row[at]] == 0;
-      sums[row[at]] += weight * values[at];
+      sums[row[at]] += term(weight, values[at], by_minimum);
     }
   }
 
@@ -145,7 +147,7 @@ inline void rank_candidates(Ranking ranking, Span<const Id> sources, Lists near,
 
     const Index first = middle_offsets[query], end = middle_offsets[query + 1];
     Index entries_left = 0, since_check = 0;
-    const HubShares hubs(ranking.hubs, hub_weights[query]);
+    const HubShares hubs(ranking.hubs, hub_weights[query], ranking.by_minimum);
     double weight_left = hubs.added_to(0, 0);
     for (Index at = first; at < end; ++at)
       entries_left += rows.degree(middles[at]), weight_left += weights[at];
@@ -157,7 +159,7 @@ inline void rank_candidates(Ranking ranking, Span<const Id> sources, Lists near,
       const auto row = rows[middles[at]];
       if (at + 2 < end) __builtin_prefetch(rows[middles[at + 2]].data);
       if (values.size) {
-        field.walk(row, weights[at], &values[rows.starts[middles[at]]]);
+        field.walk(row, weights[at], &values[rows.starts[middles[at]]], ranking.by_minimum);
         continue;
       }
       since_check += row.size * (is_open ? kWalkCost : 1);

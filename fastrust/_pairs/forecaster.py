@@ -72,7 +72,7 @@ class Forecaster(PairModel, Generic[Trees, Tallies]):
 
     @incremental
     def update(
-        self, events: Any, node_attributes: NodeAttributes = None, *, refit: bool = True
+        self, events: Any = None, node_attributes: NodeAttributes = None, *, refit: bool = True
     ) -> Self:
         """Add events, all or none. They bring any edge attributes.
 
@@ -81,7 +81,7 @@ class Forecaster(PairModel, Generic[Trees, Tallies]):
         over it all. `node_attributes` adds or replaces the attributes of nodes.
         """
         self._require_fitted()
-        log, n_kept = self.events_._with(events, node_attributes)
+        log, n_kept = self.events_._with(() if events is None else events, node_attributes)
         has_new_nodes = log.node_attributes is not self.events_.node_attributes
         self.events_, self._idle = log, self._idle.within(n_kept)
         self._earlier_trees = {

@@ -16,7 +16,11 @@ _SHOWN_WEIGHTS = 10_000
 def times_asked(log: Events, pairs: Interactions | None, time: Any) -> Doubles | None:
     """From `time`, which is one for all or one for each, or else from the pairs' own column."""
     if time is not None:
-        times = as_times(column := Column.of(time if np.ndim(time) else [time]))
+        try:
+            times = as_times(column := Column.of(time if np.ndim(time) else [time]))
+        except ValueError as error:  # only a reader has that argument
+            advice = str(error).replace("choose with dayfirst=", "write it as 2024-01-31")
+            raise ValueError(advice) from None
         if np.ndim(time) and (pairs is None or len(times) != len(pairs)):
             raise ValueError("time= must be one number or date, or one for each pair")
     elif pairs is not None and pairs.unclaimed_times is not None:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._compute import n_threads, stage
-from .._compute.contract import Doubles, Singles
+from .._compute.contract import Counts, Doubles, Singles
 from .forest import Columns, FeatureKinds, Forest
 from .openmp import Throttle, import_lightgbm
 
@@ -42,11 +42,14 @@ class Examples(NamedTuple):
     kinds: FeatureKinds = FeatureKinds()
     #: The log-odds that the trees start from, if not those of the share of `y`.
     offsets: Doubles | None = None
+    #: Rows of one unit may repeat each other, so they are held out together.
+    units: Counts | None = None
 
     def take(self, rows: NDArray[Any]) -> "Examples":
         offsets = None if self.offsets is None else self.offsets[rows]
+        units = None if self.units is None else self.units[rows]
         return self._replace(
-            x=self.x[rows], y=self.y[rows], weights=self.weights[rows], offsets=offsets
+            x=self.x[rows], y=self.y[rows], weights=self.weights[rows], offsets=offsets, units=units
         )
 
     def columns(self) -> dict[str, Singles]:
@@ -73,6 +76,8 @@ def boost(examples: Examples, parameters: BoostingParameters, rng: np.random.Gen
     noisy data.
     """
     held_out = hold_out(examples.y, rng)
+    if examples.units is not None:
+        held_out = np.isin(examples.units, examples.units[held_out & examples.y])
     if not held_out.any():
         return grow(examples, parameters, rng)
     forest = grow(examples.take(~held_out), parameters, rng, examples.take(held_out))

@@ -23,10 +23,10 @@ class LinearTerm(Saved):
     def __init__(self, examples: Examples, rng: np.random.Generator) -> None:
         self.names = [x for x in examples.names if not x.endswith(".level")]
         sample = examples.take(rng.permutation(len(examples.y))[:_MAX_ROWS]).with_only(self.names)
-        x = np.nan_to_num(sample.x)
-        self.scales = np.maximum(x.std(axis=0, dtype=np.float64), 1e-12)
+        x = np.nan_to_num(sample.x).astype(np.float64)
+        self.scales = np.maximum(x.std(axis=0), 1e-12)
         #: The values that x is measured from; 0 for counts, and the middle of what is never near 0.
-        middles = np.median(x, axis=0).astype(np.float64)
+        middles = np.median(x, axis=0)
         self.origins = middles * (np.abs(middles) > 3 * self.scales)
         terms = self._terms(sample.x).reshape(len(x), -1)
         varies = np.ptp(terms, axis=0) > 0
@@ -43,8 +43,10 @@ class LinearTerm(Saved):
 
     def _terms(self, x: Singles) -> Singles:
         is_gap = np.isnan(x)
-        scaled = np.where(is_gap, 0, (x - self.origins) / self.scales).astype(np.float32)
-        return np.stack([np.arcsinh(scaled), x > 0, is_gap], axis=1)
+        scaled = np.where(is_gap, 0, (x - self.origins) / self.scales)
+        return np.stack(
+            [np.arcsinh(scaled.clip(-1e30, 1e30), dtype=np.float32), x > 0, is_gap], axis=1
+        )
 
     def _check_state(self) -> None:
         check_array("the weights", self.weights, np.float64, (3, len(self.names)))

@@ -113,8 +113,8 @@ class EventExperiment(Experiment):
         assert test.is_new is not None
         self.found = {
             "ranks": test.contest.describe("events"),
-            "new_pairs": f"{test.is_new.mean():.0%} of those: their ends had never met",
-            "best_heuristic": list(dict.fromkeys(names.values())),
+            "new_pairs": f"{test.is_new.mean():.0%} of those: their ends had never met, either way",
+            "best_by_metric": names,
         }
         yield BEST_HEURISTIC, best
         yield from test.outcomes(at_chance, self.k).items()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import digamma
 from sklearn.metrics import average_precision_score
 
 from .._compute.contract import Counts, Doubles, Ids
@@ -93,12 +94,11 @@ class Contest(NamedTuple):
         offsets = offsets_from(np.bincount(keys[kept] >> 32, minlength=len(links.sources)))
         return cls(links, rivals.take(kept), offsets, weights[kept], is_exact)
 
-    def ranks(self, own: Doubles, others: Doubles) -> Doubles:
-        """A tie counts as half."""
-        lengths = np.diff(self.offsets)
-        own = own.repeat(lengths)
-        ahead = ((others > own) + 0.5 * (others == own)) * self.weights
-        return 1 + np.diff(np.r_[0, ahead.cumsum()][self.offsets])
+    def places(self, own: Doubles, others: Doubles) -> tuple[Doubles, Doubles]:
+        """For each link, how many targets are ahead of it, and how many tie with it."""
+        own = own.repeat(np.diff(self.offsets))
+        ahead, tied = (np.r_[0, (x * self.weights).cumsum()] for x in (others > own, others == own))
+        return np.diff(ahead[self.offsets]), np.diff(tied[self.offsets])
 
     def describe(self, what: str) -> str:
         among = "all targets"
@@ -120,7 +120,7 @@ class LinkTest(NamedTuple):
     def outcomes(self, score: Scorer, k: int) -> dict[str, Outcome]:
         own, others = score(self.contest.links, False), score(self.contest.rivals, False)
         metrics = {
-            name: self._by_rank(self.contest.ranks(own[name], others[name]), k) for name in own
+            name: self._by_rank(*self.contest.places(own[name], others[name]), k) for name in own
         }
         curves, first = {}, next(iter(self.non_links))
         by_joint = {x: score(self.links, x) for x in {y == "historical" for y in self.non_links}}
@@ -138,8 +138,10 @@ class LinkTest(NamedTuple):
                     metrics[name] |= {f"{x}_{kind}": found[x] for x in ("auc", "average_precision")}
         return {name: Outcome(metrics[name], curves[name]) for name in metrics}
 
-    def _by_rank(self, ranks: Doubles, k: int) -> dict[str, float]:
-        metrics = {"mrr": 1 / ranks} | {f"hits_at_{n}": ranks <= n for n in sorted({10, k})}
+    def _by_rank(self, ahead: Doubles, tied: Doubles, k: int) -> dict[str, float]:
+        """Means over the places that a link could take, if ties were broken at random."""
+        metrics = {"mrr": (digamma(ahead + tied + 2) - digamma(ahead + 1)) / (tied + 1)}
+        metrics |= {f"hits_at_{n}": ((n - ahead) / (tied + 1)).clip(0, 1) for n in sorted({10, k})}
         if self.is_new is not None:
             for kind, rows in (("new", self.is_new), ("repeated", ~self.is_new)):
                 metrics |= {f"{x}_{kind}": metrics[x][rows] for x in ("mrr", "hits_at_10")}
@@ -147,11 +149,13 @@ class LinkTest(NamedTuple):
 
 
 def best_of(outcomes: Mapping[str, Outcome]) -> tuple[Outcome, dict[str, str]]:
-    """Each metric of whichever does best in it, and their names. The curve is the best AUC's."""
+    """Each metric at its best, with the best AUC's curve; and who leads in the main ones."""
     metrics = next(iter(outcomes.values())).metrics
     names = {x: max(outcomes, key=lambda name: outcomes[name].metrics[x]) for x in metrics}
     best = {metric: outcomes[name].metrics[metric] for metric, name in names.items()}
-    return Outcome(best, outcomes[names["auc"]].detail), names
+    return Outcome(best, outcomes[names["auc"]].detail), {
+        x: name for x, name in names.items() if x.startswith(("mrr", "auc"))
+    }
 
 
 def at_chance(asked: Asked, joint: bool) -> dict[str, Doubles]:

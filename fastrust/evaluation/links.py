@@ -20,7 +20,7 @@ from ..data.interactions import Interactions, as_interactions
 from ..data.roles import EDGES
 from ..graph import INDICES, Graph
 from ..graph.events import Events
-from ..graph.indices import score_pairs
+from ..graph.indices import score_pairs, step_degrees
 from ..graph.ranker import Ranker
 from ..graph.ranking import by_falling_degree, first_unlinked, unreturned
 from ..graph.walks import ANY, IN
@@ -52,7 +52,8 @@ _N_HARD, _N_FAVOURITES = 50, 300
 _MOST_HARD = 5000
 _DRAWN = {
     "uniform": "uniformly without repeats among the nodes that have an edge",
-    "hard": "among the source's best targets by walks, by popularity and by arcs to it",
+    "hard": "among the source's best targets by walks, popularity and arcs to it, so that even a "
+    "sound score can fall below chance",
 }
 
 
@@ -130,6 +131,7 @@ class LinkExperiment(Experiment):
         self.kinds = tuple(_DRAWN) if negatives is None else (negatives,)
         self.best_indices: list[str] = []
         self.ranks = ""
+        self.leaders: dict[str, str] = {}
         #: By model, the least share of a split's pairs that it had nets or nodes for.
         self.coverage: dict[str, float] = {}
 
@@ -162,6 +164,7 @@ class LinkExperiment(Experiment):
             **describe_negatives({x: _DRAWN[x] for x in self.kinds}, self.non_links, "hidden edge"),
             "ranks": self.ranks,
             "best_single_index": list(dict.fromkeys(self.best_indices)),
+            "best_by_metric": self.leaders,
             "share_of_pairs_covered": {name: x for name, x in self.coverage.items() if x < 1},
         }
 
@@ -192,7 +195,8 @@ class LinkExperiment(Experiment):
         for name, score in _heuristics(train).items():
             by_index |= test.outcomes(partial(self._best_way, name, score), self.k)
         best, names = best_of(by_index)
-        self.best_indices += [names["auc"], *names.values()]
+        self.best_indices.append(names["auc"])
+        self.leaders = names
         yield BEST_INDEX, best
         yield from test.outcomes(at_chance, self.k).items()
 
@@ -257,7 +261,7 @@ def _favourites(graph: Graph, links: Asked, k: int) -> tuple[Counts, Ids]:
 
 
 def _heuristics(graph: Graph) -> dict[str, _Score]:
-    """The indices that differ on this kind of graph, and the likeness of each attribute."""
+    """The indices that differ on this kind of graph; popularity; each attribute's likeness."""
     scores: dict[str, _Score] = {}
     for name, index in INDICES.items():
         steps = index.walk.steps if index.walk else (ANY,)
@@ -265,6 +269,13 @@ def _heuristics(graph: Graph) -> dict[str, _Score]:
             continue
         if set(steps) == {ANY} or (graph.directed and not graph.bipartite):
             scores[name] = partial(score_pairs, graph, index)
+    popularity = step_degrees(graph)[IN].astype(np.float64)
+    scores["popularity"] = lambda sources, targets: popularity[targets]
+    if graph.directed and not graph.bipartite:
+        scores["arc back, then popularity"] = lambda sources, targets: (
+            popularity[targets]
+            + graph.n_nodes * (graph.adjacency.find_edges(targets, sources) >= 0)
+        )
     if graph.node_attributes and not graph.bipartite:
         features = AttributeFeatures(graph.node_attributes, {}, graph.sources, graph.targets)
         for name, values in features.encoded_nodes(graph.node_attributes).items():

@@ -46,6 +46,7 @@ def save_plot(report: Report, figure: Any, path: PathLike) -> None:
 
 def draw_curves(figure: Any, curves: Mapping[str, Scored], event: str) -> None:
     """ROC, precision-recall and calibration curves for detecting `event`."""
+    has_chances = any(curve.chances is not None for curve in curves.values())
     roc, precision_recall, calibration = figure.subplots(1, 3)
     guide = {"color": "0.6", "linestyle": "--", "linewidth": 1}
     for number, (name, (truth, scores, chances)) in enumerate(curves.items()):
@@ -70,6 +71,7 @@ def draw_curves(figure: Any, curves: Mapping[str, Scored], event: str) -> None:
     ):
         axes.set(title=title, xlabel=across, ylabel=up, xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
         axes.grid(alpha=0.25)
+    calibration.set_visible(has_chances)
     roc.legend(loc="lower right", fontsize="small")
 
 

@@ -38,7 +38,7 @@ def hub_tree(rows: sp.csr_array, sizes: Doubles) -> Hubs:
             parts = table[held].reshape(stop - start, _FAN_OUT, *table.shape[1:])
             table[start:stop] = combine(parts, axis=1)
         stop = start
-    places = np.full(len(sizes) if len(nodes) else 0, n_boxes - 1, np.int32)
+    places = np.full(len(sizes) if rows.shape[0] else 0, n_boxes - 1, np.int32)
     places[nodes[order]] = np.arange(leaves.start, leaves.stop)
     return Hubs(bounds, lowest, least, places, first_leaf)
 

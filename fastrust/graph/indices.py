@@ -1,7 +1,7 @@
 """The similarity indices. An index is a line in a table, not a kernel."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -54,8 +54,11 @@ class Index(NamedTuple):
         )
 
     @property
-    def is_cosine(self) -> bool:
-        return self.power == 0.5
+    def weighted_form(self) -> Literal["mean", "minimum", "cosine", "product"]:
+        """How a walk's weights combine. A cosine is their product, over the rows' lengths."""
+        if self.walk is None or self.walk.steps != (ANY, ANY):
+            return "product"
+        return "mean" if self.divisor == PLAIN else "minimum" if self.power == 1 else "cosine"
 
 
 SHARED = Walk((ANY, ANY))

@@ -16,7 +16,7 @@ from .._core.caching import cached_property
 from .adjacency import marks_for
 from .graph import Graph
 from .hubs import count_hubs, hub_tree
-from .indices import PLAIN, SHARED, Index, kept, step_degrees
+from .indices import PLAIN, Index, kept, step_degrees
 from .lists import ALL_ONES, count_steps, from_matrix, take_entries, take_rows, to_matrix
 from .lookalikes import find_leaders, rank_by_leaders
 from .ranked import Ranked, check_list_size
@@ -101,10 +101,10 @@ class Ranker:
         if self.weights:
             weights = [x[self.nodes] for x in self.weights.middle_weights(walk)]
             sizes = self.weights.sizes(index)[self.nodes]
-        divisor = index.divisor
-        if self.weights and index.is_cosine:  # so that a box's bound needs no size
+        divisor, form = index.divisor, self.weights and index.weighted_form
+        if form == "cosine":  # so that a box's bound needs no size
             rows, divisor = rows._replace(values=rows.values / sizes[rows.nodes]), PLAIN
-        elif self.weights and walk.steps == SHARED.steps:
+        elif form == "mean":
             rows, first_hub = _with_patterns(rows), 2 * first_hub
         hubs = np.arange(first_hub, len(rows.offsets) - 1)
         long_rows = to_matrix(take_rows(rows, hubs), n_rows)
@@ -113,7 +113,7 @@ class Ranker:
             onward.data *= weights[1][onward.indices]
             long_rows = sp.vstack([long_rows, self._stepped(onward, last)], format="csr")
         tables = rows, self.rows[REVERSED[last]], self._ties, hub_tree(long_rows, sizes)
-        ranking = Ranking(*tables, sizes, np.array(divisor, np.float64))
+        ranking = Ranking(*tables, sizes, np.array(divisor, np.float64), form == "minimum")
         return self._plans.setdefault(index, _Plan(ranking, weights, first_hub))
 
     def _by_index(self, index: Index, sources: Ids, k: int, linked_too: bool) -> Ranked:
@@ -124,11 +124,11 @@ class Ranker:
         shares = plan.middle_weights[0].take(near.nodes)
         if not self.weights:
             near = near._replace(values=shares)
-        elif index.is_cosine:
+        elif index.weighted_form == "cosine":
             near = near._replace(
                 values=near.values / ranking.sizes[sources].repeat(np.diff(near.offsets))
             )
-        elif steps == SHARED.steps:
+        elif index.weighted_form == "mean":
             near = _as_halves(near, shares)
         else:
             near = near._replace(values=near.values * shares)

@@ -1,10 +1,11 @@
 """The similarity indices of a graph whose edges have positive weights.
 
 A degree becomes a strength, the sum of a node's weights. A shared neighbour counts as the mean of
-its two weights (Murata and Moriyasu 2007; Lu and Zhou 2010), and any other walk as their product.
+its two weights (Murata and Moriyasu 2007), or in Jaccard's and Sorensen's index as the lesser. Any
+other walk counts as their product.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +20,10 @@ from .measures import ratio
 from .walks import ANY, IN, OUT, REVERSED, Walk, inverse_log, inverse_root
 
 _SLOTS_PER_CHUNK = 2**21
+_COMBINE: dict[str, Callable[[Doubles, Doubles], Doubles]] = {
+    "mean": lambda first, second: (first + second) / 2,
+    "minimum": np.minimum,
+}
 #: Within these bounds no product of three weights can be 0 or infinite.
 _LIGHTEST, _HEAVIEST = 1e-50, 1e50
 
@@ -50,7 +55,7 @@ class Weights:
         return kept(graph, "weights", lambda: cls(graph))
 
     def sizes(self, index: Index) -> Doubles:
-        return self.lengths if index.is_cosine else self.strengths[ANY]
+        return self.lengths if index.weighted_form == "cosine" else self.strengths[ANY]
 
     def middle_weights(self, walk: Walk) -> list[Doubles]:
         def weigh(strengths: Doubles) -> Doubles:
@@ -70,8 +75,7 @@ class Weights:
             return first * second
         middles = self.middle_weights(walk)
         if len(walk.steps) == 2:
-            by_mean = walk.steps == SHARED.steps and not index.is_cosine
-            counts = self._two_steps(walk.steps, middles[0], sources, targets, by_mean)
+            counts = self._two_steps(walk.steps, middles[0], sources, targets, index.weighted_form)
             return index.divide(counts, first, second)
         counts, degrees = np.empty(len(sources)), self.adjacency.degrees
         back = degrees[targets] < degrees[sources]  # the first step is taken from the smaller end
@@ -90,7 +94,7 @@ class Weights:
         middles: Doubles,
         sources: Ids,
         targets: Ids,
-        by_mean: bool = False,
+        form: str = "product",
     ) -> Doubles:
         rows, sums = self.adjacency.rows, np.empty(len(sources))
         own, other = rows.degrees(sources), rows.degrees(targets)
@@ -102,7 +106,7 @@ class Weights:
                 self.by_slot[steps[0]][leaving],
                 self.by_slot[REVERSED[steps[1]]][arriving],
             )
-            terms = (first + second) / 2 if by_mean else first * second
+            terms = _COMBINE.get(form, np.multiply)(first, second)
             sums[part] = np.bincount(
                 pairs, terms * middles[rows.neighbors[leaving]], len(most[part])
             )

@@ -56,7 +56,7 @@ def _with_neighbors(
 def mean_match(found: Singles) -> Doubles:
     is_filled = found == found
     with np.errstate(invalid="ignore"):
-        return np.where(is_filled, found, 0).sum(axis=0) / is_filled.sum(axis=0)
+        return np.where(is_filled, found, 0).sum(axis=0, dtype=np.float64) / is_filled.sum(axis=0)
 
 
 def _distance(key: str, known: Description) -> Columns:

@@ -17,8 +17,8 @@ from .._trees.boosting import BoostingParameters, Examples, as_matrix
 from .._trees.forest import Forest
 from ..graph.events import Events
 from ..graph.view import Columns
-from .forecast_trees import USUAL_ODDS, MeetingTrees
-from .history import N_PARTNERS, PLACE, ContactHistory
+from .forecast_trees import USUAL_ODDS, MeetingTrees, closeness
+from .history import N_PARTNERS, ContactHistory
 from .rivals import UniformRivals, activity, draw_busy
 
 #: Trees learn from at most so many events, out of as many latest ones or the latest fifth.
@@ -27,8 +27,10 @@ _MAX_EVENTS = 50_000
 _UNIFORM, _BUSY, _PARTNERS = 3, 2, 2
 #: Rivals of its source.
 _UNIFORM_SOURCES, _BUSY_SOURCES = 2, 1
-_TARGET_BOOSTING = BoostingParameters(n_trees=200, rate=0.1, n_leaves=48)
-_SOURCE_BOOSTING = BoostingParameters(n_trees=100, rate=0.1, n_leaves=31)
+_TARGET_BOOSTING = BoostingParameters(n_trees=200, rate=0.1, n_leaves=48, ridge=20.0)
+_SOURCE_BOOSTING = BoostingParameters(n_trees=100, rate=0.1, n_leaves=31, ridge=20.0)
+#: A tree has a leaf for so many events, but may always have these few.
+_EVENTS_PER_LEAF, _FEWEST_LEAVES = 300, 12
 _PLACE_SHARES = 1 / np.arange(1, N_PARTNERS + 1)
 _PLACE_SHARES /= _PLACE_SHARES.sum()
 
@@ -42,9 +44,7 @@ def learn(log: Events, n_events: int, seed: int) -> tuple[MeetingTrees, ContactH
     first = max(first, n_events - max(_MAX_EVENTS, n_events // 5))
     if n_events - first < FEWEST_ROWS - 1:
         return trees, history
-    events = first + np.sort(
-        rng.choice(n_events - first, min(n_events - first, _MAX_EVENTS), False)
-    )
+    events = first + np.sort(rng.permutation(n_events - first)[:_MAX_EVENTS])
     sources, targets = log.sources[events], log.targets[events]
     if not log.directed and not log.bipartite:
         is_swapped = rng.random(len(events)) < 0.5
@@ -77,15 +77,19 @@ def learn(log: Events, n_events: int, seed: int) -> tuple[MeetingTrees, ContactH
         if not used or (y := is_event[rows]).all():
             return None
         examples = Examples(used, as_matrix(columns, used), y, np.ones(len(y)), offsets=offsets)
+        examples = examples._replace(units=np.nonzero(rows)[0])
         ends = row_sources[rows], row_targets[rows]
-        return boost_with_attributes(examples, ends, how, rng, in_time_order=True)
+        n_leaves = min(max(len(events) // _EVENTS_PER_LEAF, _FEWEST_LEAVES), how.n_leaves)
+        return boost_with_attributes(
+            examples, ends, how._replace(n_leaves=n_leaves), rng, in_time_order=True
+        )
 
     is_rival = is_pair & (row_targets != targets[:, None]) & (row_targets != sources[:, None])
-    rows, place = is_event | is_rival, features[PLACE].astype(np.intp)
+    rows, place = is_event | is_rival, closeness(features)
     rates = flat_rates + busy_rates * activity(features, "target")
-    rates += _PARTNERS * np.append(_PLACE_SHARES, 0)[place]
-    n_met = np.bincount(place[:, 0], minlength=N_PARTNERS + 1) + 1
-    n_passed = np.bincount(place[is_rival], 1 / rates[is_rival], N_PARTNERS + 1)
+    rates += _PARTNERS * np.r_[_PLACE_SHARES, 0, 0][place]
+    n_met = np.bincount(place[:, 0], minlength=len(USUAL_ODDS)) + 1
+    n_passed = np.bincount(place[is_rival], 1 / rates[is_rival], len(USUAL_ODDS))
     trees.target_prior = np.log(n_met / (n_passed + 1 / USUAL_ODDS))
     offsets = trees.target_prior[place[rows]] - np.log(rates[rows])
     trees.targets = grown(rows, list(features), offsets, _TARGET_BOOSTING)
@@ -120,6 +124,5 @@ def _described(
             found.append(met.targets)
             advance()
     table = np.hstack(tables).reshape(-1, n_events, width)
-    return dict(zip(known.groups, table, strict=True)), np.concatenate(found).reshape(
-        n_events, width
-    )
+    features = dict(zip(known.groups, table, strict=True))
+    return features, np.concatenate(found).reshape(n_events, width)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._compute.contract import Doubles, Ids
 from .._core.caching import cached_property
@@ -13,13 +14,20 @@ from .._pairs.features import Description, FeatureGroup, Pairs
 from .._trees.forest import Forest
 from ..data.attributes import Attributes, take_rows
 from ..graph.events import Events
+from ..graph.view import Columns
 from .affinity import affinity_groups
 from .alike import most_alike, term_vectors
 from .history import CONTACT_FEATURES, N_PARTNERS, PLACE, Meetings
 from .rivals import activity
 
-#: Before any learning, the odds of each place among a source's partners, and of a stranger.
-USUAL_ODDS = np.r_[0.3 / np.arange(1, N_PARTNERS + 1) ** 1.5, 0.003]
+#: Before any learning, the odds of each place among a source's partners, of a stranger, and
+#: of a target without events.
+USUAL_ODDS = np.r_[0.3 / np.arange(1, N_PARTNERS + 1) ** 1.5, 0.003, 0.003]
+
+
+def closeness(features: Columns) -> NDArray[np.intp]:
+    """Each target's row of USUAL_ODDS."""
+    return features[PLACE].astype(np.intp) + (features["target_partners"] == 0)
 
 
 @dataclass
@@ -30,7 +38,7 @@ class MeetingTrees(Saved):
     #: In events.
     half_lives: list[float]
     max_strays: int = 20
-    #: The log-odds of a target, by its place among the source's partners.
+    #: The log-odds of a target, by its `closeness`.
     target_prior: Doubles = field(default_factory=lambda: np.log(USUAL_ODDS))
     #: The odds of a source are the first, plus the second times its activity.
     source_prior: Doubles = field(default_factory=lambda: np.array([0.003, 0.003]))
@@ -53,7 +61,7 @@ class MeetingTrees(Saved):
 
     def target_odds(self, known: Description) -> Doubles:
         """The log-odds that the source, if it acts, meets the target."""
-        prior = self.target_prior[known[PLACE].astype(np.intp)]
+        prior = self.target_prior[closeness(known)]
         return prior + self.targets.score(known) if self.targets else prior
 
     def source_odds(self, known: Description) -> Doubles:
@@ -63,8 +71,8 @@ class MeetingTrees(Saved):
 
     def contributions(self, known: Description) -> tuple[float, dict[str, Doubles]]:
         """Of `target_odds`: those of a stranger before any feature, and what each adds."""
-        base, parts = float(self.target_prior[-1]), {}
-        by_place = self.target_prior[known[PLACE].astype(np.intp)] - base
+        base, parts = float(self.target_prior[N_PARTNERS]), {}
+        by_place = self.target_prior[closeness(known)] - base
         if forest := self.targets:
             base += forest.base
             parts = dict(zip(forest.names, forest.contributions(known).T, strict=True))
@@ -94,5 +102,5 @@ class MeetingTrees(Saved):
         check_count("max_strays", self.max_strays, 0)
         if len([check_between("a half-life", x, 0) for x in self.half_lives]) != 4:
             raise ValueError("there must be four half-lives")
-        check_array("the prior", self.target_prior, np.float64, (N_PARTNERS + 1,))
+        check_array("the prior", self.target_prior, np.float64, USUAL_ODDS.shape)
         check_array("the prior", self.source_prior, np.float64, (2,))

@@ -29,6 +29,8 @@ from .history import ContactHistory, Meetings, known_nodes
 _Chunk = Chunk[MeetingTrees, ContactHistory]
 #: A list is chosen from four times so many candidates, or four times k if that is more.
 _N_CANDIDATES = 64
+#: So few targets are all scored.
+_FEW_TARGETS = 800
 #: With attributes, so many of the most alike of the source, and of its latest partners, join them.
 _N_ALIKE = 16
 _ALMOST_SURE = -1e-12
@@ -167,7 +169,9 @@ class LinkForecaster(Forecaster[MeetingTrees, ContactHistory]):
         else:
             sources, ids = locate_sources(log, nodes)
         pool = None if targets is None else locate_targets(log, targets)
-        width = 4 * max(min(k, log.n_nodes), _N_CANDIDATES) if pool is None else len(pool)
+        n_targets = log.n_nodes - log.bipartite * len(log.index.first)  # or a few less
+        width = n_targets if n_targets <= max(_FEW_TARGETS, 4 * k) else 4 * max(k, _N_CANDIDATES)
+        width = width if pool is None else len(pool)
         check_list_size(len(sources) * min(k, width, log.n_nodes))
 
         def lists(chunk: _Chunk) -> Ranked:

@@ -56,8 +56,18 @@ class Oracle(fr.LinkPredictor):
 @pytest.mark.parametrize("split", ["random", "time"])
 def test_no_rival_or_hard_non_link_is_an_edge(split):
     table = fr.evaluation.compare(Oracle(), EVENTS, [0], split=split)
-    assert (table.loc["Oracle", ["mrr", "hits_at_10", "auc_hard", "auc"]] == 1).all()
-    assert table.loc["chance", "mrr"] == pytest.approx(2 / 120, rel=0.2)
+    assert (table.loc["Oracle", ["mrr", "hits_at_10", "auc_hard", "auc"]].round(9) == 1).all()
+    chance = [np.mean(1 / np.arange(1, 111)), 10 / 110]  # a source has met about ten of 120
+    assert table.loc["chance", ["mrr", "hits_at_10"]].tolist() == pytest.approx(chance, rel=0.15)
+
+
+def test_popularity_is_a_heuristic_too():
+    sellers = np.random.default_rng(0).zipf(2, 1500).clip(max=50)
+    report = evaluate(
+        fr.LinkPredictor(), fr.Graph(np.c_[range(1500), sellers], bipartite=True), [0]
+    )
+    assert report.experiment.facts()["best_by_metric"]["mrr"] == "popularity"
+    assert report.runs["mrr"].iloc[1] == pytest.approx(report.runs["mrr"].iloc[0], abs=0.05)
 
 
 def test_times_decide_the_split():

@@ -12,6 +12,7 @@ import pytest
 import fastrust as fr
 from fastrust.graph import INDICES, similarity, top_k
 from fastrust.graph.measures import ratio
+from fastrust.graph.ranker import Ranker
 
 
 def hubby(directed, n=220, seed=0):
@@ -110,14 +111,16 @@ def dense_weighted_scores(graph):
     root, in_root, out_root = (np.maximum(x, 1e-9) ** -0.5 for x in (strengths, a.sum(0), a.sum(1)))
     unit = s / np.linalg.norm(s, axis=1, keepdims=True)
 
+    least = np.minimum(s[:, None], s).sum(axis=2)
+
     def means(by):
         return ((s / by) @ ties + (ties / by) @ s) / 2
 
     return a > 0, {
         "common_neighbors": means(1),
-        "jaccard": means(1) / (u + v - means(1)),
+        "jaccard": least / np.maximum(s[:, None], s).sum(axis=2),
         "salton": unit @ unit.T,
-        "sorensen": 2 * means(1) / (u + v),
+        "sorensen": 2 * least / (u + v),
         "adamic_adar": means(np.log(1 + strengths)),
         "resource_allocation": means(strengths),
         "preferential_attachment": u * v,
@@ -166,6 +169,17 @@ def test_hubs_change_no_list(index, monkeypatch):
     if index != "local_path":  # whose sums are then taken in another order
         assert top_k(hubby(True), index, 5).equals(plain)
     np.testing.assert_allclose(top_k(hubby(True), index, 5)["score"], plain["score"])
+
+
+@pytest.mark.parametrize("name", INDICES)
+@pytest.mark.parametrize("step", [1, -1])
+def test_hubs_whose_arcs_all_go_one_way(name, step):
+    graph = fr.Graph(np.array([*((n, 0) for n in range(2, 200)), (2, 3), (3, 1)])[:, ::step])
+    arcs, scores = dense_scores(graph)
+    best = (scores[name] * (1 - arcs - arcs.T - np.eye(len(arcs)))).max(axis=1)
+    np.testing.assert_allclose(top_k(graph, name, 1)["score"], best[best > 0])
+    for plan in Ranker.of(graph)._plans.values():
+        assert len(plan.ranking.hubs.places) > graph.n_nodes
 
 
 def test_ties_go_to_the_lower_degree_then_the_earlier_node():

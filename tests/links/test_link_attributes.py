@@ -202,3 +202,13 @@ def test_heavy_edges_tell_more_than_light_ones(kind):
         for x in (False, "weight")
     ]
     assert scores[1] > scores[0] + 0.05
+
+
+@one_backend
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("wild", [3.4e38, -1e300])
+def test_a_wild_number_harms_no_other_node(wild):
+    table = people()[["income"]]
+    table.iloc[:8, 0] = wild
+    train, test = split_links(graph_of("directed", table))
+    assert auc(fr.LinkPredictor(random_state=0).fit(train), test) > 0.92

@@ -140,6 +140,7 @@ def test_lists_are_the_best_of_all_targets(kind, new_only, time, monkeypatch):
     np.testing.assert_allclose(found["score"], chances)
     np.testing.assert_allclose(found["score"], model.predict_proba(found[ENDS], time)[:, 1])
     pd.testing.assert_frame_equal(found, model.recommend(nodes, 5, time, new_only, list(targets)))
+    monkeypatch.setattr("fastrust.links.forecaster._FEW_TARGETS", 0)
     monkeypatch.setattr("fastrust.links.forecaster._N_CANDIDATES", 12)
     assert model.recommend(nodes, 5, time, new_only)["score"].sum() > 0.8 * chances.sum()
 
@@ -198,7 +199,7 @@ def test_the_unit_of_time_and_a_mistyped_year_do_not_matter():
     expected = fitted("directed").predict_proba(PAIRS)
     scaled = EVENTS.assign(time=EVENTS.time * 1024)
     model = forecaster(scaled[:2400]).update(scaled[2400:], refit=False)
-    assert np.abs(model.predict_proba(PAIRS) - expected).mean() < 0.02
+    assert np.abs(model.predict_proba(PAIRS) - expected).mean() < 0.03  # rounding moves some splits
     stray, usual = (
         pickle.loads(pickle.dumps(fitted("directed"))).update([(1, 2, 1, time)], refit=False)
         for time in (EVENTS.time.max() + 10**6, EVENTS.time.max())
@@ -208,9 +209,10 @@ def test_the_unit_of_time_and_a_mistyped_year_do_not_matter():
 
 @one_backend
 def test_attributes_serve_nodes_without_events(monkeypatch):
+    monkeypatch.setattr("fastrust.links.forecaster._FEW_TARGETS", 0)
     monkeypatch.setattr("fastrust.links.forecaster._N_CANDIDATES", 3)
     model = forecaster(fr.Events(EVENTS, node_attributes=PEOPLE))
-    model.update([], PEOPLE[:30].assign(node=range(1000, 1030)))
+    model.update(node_attributes=PEOPLE[:30].assign(node=range(1000, 1030)))
     teams = PEOPLE.set_index("node")["team"]
     found = model.recommend(range(1000, 1030), 3)
     assert (teams[found.source % 1000].to_numpy() == teams[found.target % 1000]).mean() > 0.8
@@ -229,4 +231,15 @@ def test_the_latest_event_of_a_pair_tells_by_its_weight_or_attribute(column):
     table[column] = stays.ravel() + 2
     log = fr.Events(table[:2700], edge_attributes=["kind"] if column == "kind" else None)
     model = forecaster(log).update(table[2700:], refit=False)
-    assert model.predict(table[2700:].drop(columns=column)).mean() > 0.9
+    true = table[2700:].drop(columns=column)
+    other = true.assign(item=true["item"] ^ 1)
+    assert (model.decision_function(true) > model.decision_function(other)).mean() > 0.97
+
+
+@one_backend
+def test_a_fair_coin_between_two_sellers_gets_about_a_half():
+    ends = np.random.default_rng(0).integers([500, 2], size=(3000, 2))
+    model = forecaster(pd.DataFrame(ends, columns=["user", "item"]).assign(time=range(3000)))
+    assert np.abs(model.recommend()["score"] - 0.5).max() < 0.1
+    with pytest.raises(ValueError, match="write it as"):
+        model.recommend(time="01/05/2004")

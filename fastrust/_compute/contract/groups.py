@@ -153,3 +153,5 @@ class Ranking(NamedTuple):
     hubs: Hubs
     sizes: Doubles
     divisor: Doubles
+    #: A term is the lesser of a weight and a value, and not their product.
+    by_minimum: bool

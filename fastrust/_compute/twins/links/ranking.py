@@ -1,7 +1,7 @@
 import numpy as np
 
 from ...contract import Bytes, Counts, Doubles, Ids
-from ...contract.groups import Hubs, Lists, Ranking
+from ...contract.groups import Lists, Ranking
 from .._jit import helper, in_order, inlined, twin
 
 _LOOK_UP_COST, _CHECK_COST, _WALK_COST = 48, 4, 4
@@ -68,9 +68,10 @@ def _close(touched: Ids, sums: Doubles, running: Bytes, least_sum: float) -> int
 
 
 @in_order
-def _added(hubs: Hubs, shares: Doubles, total: float, box: int) -> float:
+def _added(ranking: Ranking, shares: Doubles, total: float, box: int) -> float:
     for row in range(len(shares)):
-        total += shares[row] * hubs.bounds[box, row]
+        share, value = shares[row], ranking.hubs.bounds[box, row]
+        total += min(share, value) if ranking.by_minimum else share * value
     return total
 
 
@@ -98,7 +99,7 @@ def _search(
     while opened >= 0:
         bottom = top
         for box in range(_FAN_OUT * opened + 1, _FAN_OUT * (opened + 1) + 1):
-            total = _added(hubs, shares, 0.0, box)
+            total = _added(ranking, shares, 0.0, box)
             if total == 0:
                 continue
             score = _score(ranking.divisor, total, own, hubs.sizes[box])
@@ -138,7 +139,7 @@ def rank_candidates(
     start: int,
     stop: int,
 ) -> None:
-    (offsets, members, values), back, barred_rows, hubs, sizes, divisor = ranking
+    (offsets, members, values), back, barred_rows, hubs, sizes, divisor, by_minimum = ranking
     (back_offsets, back_members, _), (barred_offsets, barred_members, _) = back, barred_rows
     (middle_offsets, middles, weights), is_plain = near, divisor[0] == 1
     stack, bars = np.empty(_MOST_BOXES, np.int32), np.empty(_MOST_BOXES)
@@ -157,7 +158,7 @@ def rank_candidates(
         end = middle_offsets[query + 1]
         entries_left, since_check, n_touched, bar, is_open = 0, 0, 0, 0.0, True
         shares = hub_weights[query]
-        weight_left = hub_bound = _added(hubs, shares, 0.0, 0)
+        weight_left = hub_bound = _added(ranking, shares, 0.0, 0)
         for at in range(middle_offsets[query], end):
             entries_left += offsets[middles[at] + 1] - offsets[middles[at]]
             weight_left += weights[at]
@@ -170,7 +171,8 @@ def rank_candidates(
                     node = np.uint32(members[np.uint64(slot)])
                     touched[np.uint64(n_touched)] = node
                     n_touched += sums[node] == 0
-                    sums[node] += weight * values[np.uint64(slot)]
+                    value = values[np.uint64(slot)]
+                    sums[node] += min(weight, value) if by_minimum else weight * value
                 continue
             since_check += (last - first) * (_WALK_COST if is_open else 1)
             if is_plain and weight_left < half and since_check > _CHECK_COST * n_touched:
@@ -218,7 +220,7 @@ def rank_candidates(
             weight_left -= weight
 
         for k in range(n_touched if hub_bound else 0):
-            sums[touched[k]] = _added(hubs, shares, sums[touched[k]], hubs.places[touched[k]])
+            sums[touched[k]] = _added(ranking, shares, sums[touched[k]], hubs.places[touched[k]])
         for k in range(0 if is_plain else n_touched):
             node = np.uint32(touched[k])
             sums[node] = _score(divisor, sums[node], sizes[source], sizes[node])
