@@ -71,7 +71,8 @@ class IdColumn(NamedTuple):
         return by_listed if self.places is None else by_listed.take(self.places)
 
     def unique(self) -> Self:
-        return self._replace(listed=factorize(self.listed)[0], places=None)
+        listed = self.listed if len(self.listed) < 2 else factorize(self.listed)[0]
+        return self._replace(listed=listed, places=None)
 
     def exported(self) -> NDArray[Any]:
         """Each row's id for a user's table, from which `of` gives this column again."""

@@ -25,6 +25,8 @@ class Ranked(NamedTuple):
 
     @classmethod
     def joined(cls, parts: "list[Ranked]") -> "Ranked":
+        if len(parts) == 1:
+            return parts[0]
         empty = cls(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0))
         return cls(*map(np.concatenate, zip(empty, *parts, strict=True)))
 
@@ -37,6 +39,8 @@ class Ranked(NamedTuple):
     def best(self, k: int) -> "Ranked":
         """Each source's best `k`, in order. Ties go to the earlier node."""
         kept = self
+        if len(self.queries) and self.queries[0] == self.queries[-1]:
+            return self.take(np.lexsort((self.targets, -self.scores))[:k])
         if len(self.queries) > _FEW_ROWS and k < _SAMPLED < 4 * len(self.queries) / (
             np.ptp(self.queries) + 1
         ):

@@ -115,14 +115,17 @@ class LinkEvidence(Describer):
     def _two_steps(self, known: Description) -> Columns:
         return self.view.shared(*known.ends, GRADED_TRIADS if self.is_graded else UNSIGNED_TRIADS)
 
+    @cached_property
+    def _shares_by_node(self) -> list[Doubles]:
+        light = self.view.counts["distrust_given"], self.view.counts["distrust_received"]
+        return [
+            1 - (x + 0.5) / (self.degrees[step] + 1)
+            for x, step in zip(light, (OUT, IN), strict=True)
+        ]
+
     def _heavy_shares(self, known: Description) -> Columns:
-        counts, (u, v) = self.view.counts, known.ends
-        return {
-            "source_share_of_heavy": 1
-            - (counts["distrust_given"][u] + 0.5) / (self.degrees[OUT][u] + 1),
-            "target_share_of_heavy": 1
-            - (counts["distrust_received"][v] + 0.5) / (self.degrees[IN][v] + 1),
-        }
+        (given, received), (u, v) = self._shares_by_node, known.ends
+        return {"source_share_of_heavy": given[u], "target_share_of_heavy": received[v]}
 
     def _reverse_grade(self, known: Description) -> Columns:
         return {"reverse_grade": GRADE_BY_STATE[self.view.arc_states(*known.ends)[1]]}
