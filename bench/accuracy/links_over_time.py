@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
 import fastrust as fr
@@ -54,12 +55,14 @@ def reciprocal_ranks(model, events, test, two_sided, rng):
             met = pd.concat([met, pd.Series(past, sources[past])[partners[past] == row.source]])
         latest.update(met.groupby(level=0).max())
         is_rival = ~targets.isin(partners[(times == row.time) & (sources == row.source)])
+        scores = model.decision_function(pairs, row.time)
         ranks = [
             1 + (np.sign(x[is_rival] - x[targets.get_loc(row.target)]) + 1).sum() / 2
-            for x in (model.decision_function(pairs, row.time), latest.to_numpy())
+            for x in (scores, latest.to_numpy())
         ]
-        found.append([1 / ranks[0], 1 / ranks[1], np.nan if row.target in met else 1 / ranks[0]])
-    names = "MRR", "MRR, latest partner first", "MRR, new pairs"
+        new, total = np.nan if row.target in met else 1 / ranks[0], expit(scores).sum()
+        found.append([1 / ranks[0], 1 / ranks[1], new, total, abs(total - 1)])
+    names = "MRR", "MRR, latest partner first", "MRR, new pairs", "sum of chances", "its gap from 1"
     return dict(zip(names, np.nanmean(found, axis=0), strict=True))
 
 
