@@ -48,22 +48,30 @@ _DRAWN = {
 }
 
 
-def _heuristics(features: Columns) -> dict[str, Doubles]:
-    n_events = features["pair_sent"].astype(np.float64) + features["pair_received"]
-    busy = features["target_received_this_season"].astype(np.float64)
-    busy = busy + features["target_sent_this_season"] * (features["target_received"] == 0)
+def _heuristics(columns: Columns) -> dict[str, Doubles]:
+    """Those that go by a pair's past put strangers last, in order of popularity."""
+
+    def feature(name: str) -> Doubles:
+        return columns[name].astype(np.float64)
+
+    n_events, busy = (
+        feature("pair_sent") + feature("pair_received"),
+        feature("target_received_this_season"),
+    )
+    busy += feature("target_sent_this_season") * (columns["target_received"] == 0)
     tie_break, has_met = busy / (1 + busy), n_events > 0
+    two, three = (feature(f"walks_of_{n}_steps_by_degree") for n in ("two", "three"))
+
+    def latest_first(age: str) -> Doubles:
+        return np.where(has_met, 1 + 1 / (1 + feature(age)), tie_break)
+
     return {
-        "latest partner": tie_break
-        + has_met * (2.0**32 - features["pair_later_events_of_source"].astype(float)),
-        "latest pair": np.where(
-            has_met, 1 + 1 / (1.0 + features["pair_events_since_last"]), tie_break
-        ),
+        "latest partner": latest_first("pair_later_events_of_source"),
+        "latest pair": latest_first("pair_events_since_last"),
         "most frequent partner": n_events + tie_break,
-        "met before (EdgeBank)": np.sign(features["pair_sent"], dtype=np.float64),
+        "met before (EdgeBank)": np.sign(feature("pair_sent")),
         "recent popularity": busy,
-        "shared partners": features["walks_of_two_steps_by_degree"]
-        + 0.01 * features["walks_of_three_steps_by_degree"].astype(float),
+        "shared partners": two + 0.01 * three,
     }
 
 
@@ -95,10 +103,8 @@ class EventExperiment(Experiment):
         return graph_facts(self.log) | {"hidden": hidden} | drawn | self.found
 
     def run(self, models: Mapping[str, Any], seed: int) -> Iterator[tuple[str, Outcome]]:
-        log, test = (
-            self.log,
-            self._test(np.random.default_rng(np.random.SeedSequence(seed).spawn(1)[0])),
-        )
+        rng = np.random.default_rng(np.random.SeedSequence(seed).spawn(1)[0])  # not a model's
+        log, test = self.log, self._test(rng)
         for name, model in models.items():
             past = log.head(self.cut)
             if isinstance(model, LinkForecaster):
@@ -137,22 +143,16 @@ class EventExperiment(Experiment):
                 kept = draw_from(queries, self.non_links, rng)
                 drawn = links.take(queries[kept])._replace(targets=found[kept])
             else:
-                firsts = np.sort(
-                    np.unique(self._keys(log.sources, log.targets), return_index=True)[1]
-                )
+                keys = self._keys(log.sources, log.targets)
+                firsts = np.sort(np.unique(keys, return_index=True)[1])
                 n_met = firsts.searchsorted(log.times.searchsorted(log.times[rows]))
                 old = firsts[rng.integers(n_met.repeat(self.non_links))]
                 drawn = Asked(log.sources[old], log.targets[old], repeated.times)
             non_links[kind] = drawn.take(self._are_open(drawn))
         favourites = partial(self._favourites, width=_N_FAVOURITES)
         contest = Contest.of(links, targets, favourites, self._are_open, rng)
-        is_new = (
-            np.concatenate(
-                [x["pair_sent"] + x["pair_received"] for x in self._replay(contest.links)]
-            )
-            == 0
-        )
-        return LinkTest(links, non_links, contest, is_new)
+        n_events = [x["pair_sent"] + x["pair_received"] for x in self._replay(contest.links)]
+        return LinkTest(links, non_links, contest, np.concatenate(n_events) == 0)
 
     def _keys(self, sources: Ids, targets: Ids) -> Counts:
         sources, targets = oriented(self.log, sources, targets)
@@ -166,9 +166,8 @@ class EventExperiment(Experiment):
         places = pd.Index(met).get_indexer(self._keys(asked.sources, asked.targets))
         is_open, rows = asked.sources != asked.targets, np.flatnonzero(places >= 0)
         events = pairs << 32 | log.times.searchsorted(log.times[later])
-        is_open[rows] &= ~np.isin(
-            places[rows] << 32 | log.times.searchsorted(asked.times[rows]), events
-        )
+        wanted = places[rows] << 32 | log.times.searchsorted(asked.times[rows])
+        is_open[rows] &= ~np.isin(wanted, events)
         return is_open
 
     def _favourites(self, links: Asked, width: int) -> tuple[Counts, Ids]:
@@ -180,14 +179,10 @@ class EventExperiment(Experiment):
 
     def _batches(self, asked: Asked, size: int) -> Iterator[Questions]:
         assert asked.times is not None
-        columns = (
-            asked.sources,
-            asked.targets,
-            asked.times,
-            self.log.times.searchsorted(asked.times),
-        )
+        columns = asked.sources, asked.targets, asked.times
+        visible = self.log.times.searchsorted(asked.times)
         for start in range(0, max(len(asked.sources), 1), size):
-            yield Questions._make(column[start : start + size] for column in columns)
+            yield Questions._make(column[start : start + size] for column in (*columns, visible))
 
     def _replay(self, asked: Asked) -> Iterator[Columns]:
         history = ContactHistory(self.log, _HALF_LIVES)

@@ -169,7 +169,7 @@ class LinkForecaster(Forecaster[MeetingTrees, ContactHistory]):
         else:
             sources, ids = locate_sources(log, nodes)
         pool = None if targets is None else locate_targets(log, targets)
-        n_targets = log.n_nodes - log.bipartite * len(log.index.first)  # or a few less
+        n_targets = log.n_nodes - log.bipartite * len(log.index.first)  # at most
         width = n_targets if n_targets <= max(_FEW_TARGETS, 4 * k) else 4 * max(k, _N_CANDIDATES)
         width = width if pool is None else len(pool)
         check_list_size(len(sources) * min(k, width, log.n_nodes))

@@ -126,7 +126,9 @@ class ContactHistory(History):
             recent = slice(max(n_events - _BUSY_EVENTS, 0), n_events)
             ends = [log.targets] if log.bipartite else [log.sources, log.targets]
             nodes, counts = np.unique(np.concatenate([x[recent] for x in ends]), return_counts=True)
-            if n_events == log.n_edges:
+            if len(nodes) >= n_wanted:
+                others = nodes[:0]
+            elif n_events == log.n_edges:
                 others = log.nodes_of_side(True, n_wanted)
             else:
                 others = known_nodes(log, n_events, as_targets=True)[:n_wanted]
