@@ -32,7 +32,7 @@ from .link_tests import (
     draw_from,
 )
 from .plots import draw_curves
-from .splits import time_cut
+from .splits import own_stream, time_cut
 
 BEST_HEURISTIC = "best heuristic"
 _MOST_EVENTS = 20_000
@@ -103,8 +103,7 @@ class EventExperiment(Experiment):
         return graph_facts(self.log) | {"hidden": hidden} | drawn | self.found
 
     def run(self, models: Mapping[str, Any], seed: int) -> Iterator[tuple[str, Outcome]]:
-        rng = np.random.default_rng(np.random.SeedSequence(seed).spawn(1)[0])  # not a model's
-        log, test = self.log, self._test(rng)
+        log, test = self.log, self._test(own_stream(seed, 0))
         for name, model in models.items():
             past = log.head(self.cut)
             if isinstance(model, LinkForecaster):

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from .._compute.contract import Counts, Doubles, Ids
-from .._compute.grouping import sorted_set
 from .._core.checks import check_choice, check_count
 from .._pairs.attributes import AttributeFeatures
 from .._pairs.matching import matches
@@ -21,6 +20,7 @@ from ..data.roles import EDGES
 from ..graph import INDICES, Graph
 from ..graph.events import Events
 from ..graph.indices import score_pairs, step_degrees
+from ..graph.ranked import distinct_pairs
 from ..graph.ranker import Ranker
 from ..graph.ranking import by_falling_degree, first_unlinked, unreturned
 from ..graph.walks import ANY, IN
@@ -42,7 +42,7 @@ from .link_tests import (
 )
 from .metrics import calibration_error
 from .plots import draw_curves
-from .splits import split_edges, time_cut
+from .splits import own_stream, split_edges, time_cut
 
 BEST_INDEX = "best single index"
 _Score = Callable[[Ids, Ids], Doubles]
@@ -84,8 +84,7 @@ def split_links(
         train, hidden = graph.edge_subgraph(~is_late), graph.edge_subgraph(is_late).to_frame()
     else:
         train, hidden = split_edges(graph, test_share, seed)
-    rng = np.random.default_rng(np.random.SeedSequence(seed).spawn(1)[0])  # not a model's stream
-    drawn = absent.draw(check_count("non_links", non_links) * len(hidden), rng)
+    drawn = absent.draw(check_count("non_links", non_links) * len(hidden), own_stream(seed, 0))
     ends = dict(zip(("source", "target"), map(graph.index.ids, drawn), strict=True))
     parts = (
         hidden[["source", "target"]].assign(is_link=True),
@@ -172,9 +171,7 @@ class LinkExperiment(Experiment):
         train, pairs = split_links(
             self.graph, self.test_share, self.non_links, seed, split=self.split
         )
-        test = self._test(
-            train, pairs, np.random.default_rng(np.random.SeedSequence(seed).spawn(2)[1])
-        )
+        test = self._test(train, pairs, own_stream(seed, 1))
         self.ranks = test.contest.describe("hidden edges")
         for name, model in models.items():
             _, fit_seconds = timed(model.fit, train)
@@ -256,8 +253,7 @@ def _favourites(graph: Graph, links: Asked, k: int) -> tuple[Counts, Ids]:
     found.append(unreturned(graph, links.sources))
     for name in ("bifan_normalized", "resource_allocation")[: 2 - graph.bipartite]:
         found.append(Ranker.of(graph).by_index(INDICES[name], links.sources, k)[:2])
-    keys = sorted_set(np.concatenate([queries << 32 | targets for queries, targets in found]))
-    return keys >> 32, keys.astype(np.int32)
+    return distinct_pairs(found)
 
 
 def _heuristics(graph: Graph) -> dict[str, _Score]:

@@ -27,6 +27,11 @@ def hold_out(n_rows: int, share: float, seed: int | None) -> NDArray[np.bool_]:
     return hidden
 
 
+def own_stream(seed: int | None, number: int) -> np.random.Generator:
+    """One of a seed's generators. None of them is that of a model with the same seed."""
+    return np.random.default_rng(np.random.SeedSequence(seed).spawn(number + 1)[number])
+
+
 def time_cut(times: Doubles, test_share: float) -> int:
     """Where the latest share of these sorted times begins. Equal times are never parted."""
     check_between("test_share", test_share, 0, 1)

@@ -140,8 +140,6 @@ class Ranker:
             own = near if stop - start == len(sources) else take_rows(near, np.arange(start, stop))
             middles = _without_hubs(own, plan) if len(steps) == 2 else self._two_steps(index, own)
             part = self._rank(ranking, sources[start:stop], *middles, k)
-            if stop - start == len(sources):
-                return part
             parts.append(part._replace(queries=part.queries + start))
             check_list_size(n_found := n_found + len(part.queries))
         return Ranked.joined(parts)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from .._compute.contract import Counts, Ids
-from .._compute.grouping import run_positions, sorted_set
+from .._compute.grouping import run_positions
 from ..graph import Graph
 from ..graph.indices import Index
-from ..graph.ranked import Ranked
+from ..graph.ranked import Ranked, distinct_pairs
 from ..graph.ranker import Ranker
 from ..graph.ranking import by_falling_degree, first_unlinked, unreturned
 from ..graph.walks import ANY, IN, OUT, Walk, inverse, inverse_root
@@ -28,9 +28,7 @@ def list_candidates(graph: Graph, alike: Ids | None, sources: Ids, k: int) -> tu
     if alike is not None:
         found += _by_attributes(graph, alike, sources, k)
     found.append(first_unlinked(graph, sources, by_falling_degree(graph, IN), k))
-    queries, targets = map(np.concatenate, zip(*found, strict=True))
-    queries, targets = np.divmod(sorted_set(queries * graph.n_nodes + targets), graph.n_nodes)
-    return queries, targets.astype(np.int32)
+    return distinct_pairs(found)
 
 
 def _by_attributes(graph: Graph, alike: Ids, sources: Ids, k: int) -> list[tuple[Counts, Ids]]:

@@ -9,7 +9,6 @@ from scipy.special import log_expit
 
 from .._compute.contract import Counts, Doubles, Ids
 from .._compute.contract.groups import Questions
-from .._compute.grouping import sorted_set
 from .._core.checks import check_count
 from .._core.model import Seed, all_or_nothing
 from .._dask import by_partition
@@ -18,7 +17,7 @@ from .._pairs.forecaster import CHUNK_PAIRS, Chunk, Forecaster, TimedPairs, as_o
 from .._pairs.model import chances_from
 from .._pairs.times import times_asked
 from ..data.ids import id_table
-from ..graph.ranked import Ranked, check_list_size
+from ..graph.ranked import Ranked, check_list_size, distinct_pairs
 from ..graph.ranking import locate_sources, locate_targets
 from .base import NEVER, check_all_links
 from .forecast_fit import learn
@@ -100,9 +99,8 @@ class LinkForecaster(Forecaster[MeetingTrees, ContactHistory]):
         scores = np.empty(len(asked.sources))
 
         def fill(chunk: _Chunk) -> None:
-            scores[chunk.rows] = self._score(chunk.trees, chunk.history, _of(asked, chunk), joint)[
-                0
-            ]
+            questions = _of(asked, chunk)
+            scores[chunk.rows], _ = self._score(chunk.trees, chunk.history, questions, joint)
 
         self._in_chunks(len(scores), asked.times, fill)
         return scores
@@ -196,7 +194,8 @@ class LinkForecaster(Forecaster[MeetingTrees, ContactHistory]):
         """Distinct pairs: the positions of their sources, and their targets."""
         log, history = self.events_, chunk.history
         found = history.candidates(sources, chunk.times, chunk.visible, width, new_only)
-        if len(sources) and (alike := chunk.trees.alike(log)) is not None:
+        alike = chunk.trees.alike(log) if len(sources) else None
+        if alike is not None:
             asked = Questions(sources, sources, chunk.times, chunk.visible)
             last, partners = len(alike) - 1, history.replay(asked).partners[0].T
             peers = alike[np.minimum(sources, last)]
@@ -206,11 +205,9 @@ class LinkForecaster(Forecaster[MeetingTrees, ContactHistory]):
             peers_partners = history.replay(Questions(near, near, *when)).partners[0].T
             parts = like_partners, peers_partners, peers[:, :0] if log.bipartite else peers
             found = np.hstack([found, *(x.reshape(len(sources), -1) for x in parts)])
-            rows, places = np.nonzero(found >= 0)
-            rows, nodes = np.divmod(sorted_set(rows << 32 | found[rows, places]), 2**32)
-            return rows, nodes.astype(np.int32)
         rows, places = np.nonzero(found >= 0)
-        return rows, found[rows, places]
+        listed = rows, found[rows, places]
+        return listed if alike is None else distinct_pairs([listed])
 
     def _score(
         self, trees: MeetingTrees, history: ContactHistory, asked: Questions, joint: bool | None
@@ -228,10 +225,8 @@ class LinkForecaster(Forecaster[MeetingTrees, ContactHistory]):
         if is_joint:
             chances = log_expit(scores) + log_expit(trees.source_odds(known))
             if both_ways:
-                chances, met = (
-                    np.logaddexp(chances[::2], chances[1::2]),
-                    met.take(slice(0, None, 2)),
-                )
+                chances = np.logaddexp(chances[::2], chances[1::2])
+                met = met.take(slice(0, None, 2))
             chances = np.minimum(chances, _ALMOST_SURE)
             scores = chances - np.log(-np.expm1(chances))
         scores[is_loop] = NEVER
